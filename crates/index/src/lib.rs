@@ -1,0 +1,1 @@
+//! The vector, keyword and field indexes of vouchmem.

@@ -1,0 +1,1 @@
+//! Decides whether two memories agree, contradict each other or are unrelated.

@@ -1,0 +1,1 @@
+//! The local embedding and entailment models of vouchmem.

@@ -1,0 +1,1 @@
+//! The poisoning defenses of vouchmem: facts in, verdicts out.

@@ -1,0 +1,1 @@
+//! The hash-chained provenance log and erasable contents of vouchmem, on RocksDB.

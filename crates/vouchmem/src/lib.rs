@@ -1,0 +1,1 @@
+//! An embedded, persistent memory database for AI agents that resists poisoning.
