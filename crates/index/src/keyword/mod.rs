@@ -1,0 +1,146 @@
+//! Keyword search. Each document's terms are saved; the postings and the statistics follow from them.
+
+mod lexicon;
+mod ranking;
+mod terms;
+mod vocabulary;
+mod word;
+
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::disk::{Column, Loader, Part, SavedColumn, Saver};
+use crate::{Doc, DocSet, Error};
+pub use terms::Terms;
+use vocabulary::{Entry, Vocabulary};
+
+/// How often a term occurs in a document. `id` is the document in a term's list, and the term in a document's.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Occurrence {
+    id: u32,
+    count: u8,
+}
+
+pub(crate) struct Keywords {
+    vocabulary: Vocabulary,
+    /// Each document's terms, one document after another.
+    contents: Column<Occurrence, { 1 << 20 }>,
+    /// Where each document starts in `contents`, and where the last one ends.
+    starts: Vec<u64>,
+    /// Each document's number of terms, repeats included.
+    lengths: Vec<u16>,
+    postings: Vec<SmallVec<[Occurrence; 3]>>,
+    /// For each term, the number of visible documents that have it.
+    frequencies: Vec<u32>,
+    visible_count: u64,
+    visible_length: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedKeywords {
+    vocabulary: Vec<Part>,
+    contents: SavedColumn,
+    starts: Vec<Part>,
+    lengths: Vec<Part>,
+}
+
+impl Keywords {
+    pub fn new() -> Self {
+        Self {
+            vocabulary: Vocabulary::default(),
+            contents: Column::new(1),
+            starts: vec![0],
+            lengths: Vec::new(),
+            postings: Vec::new(),
+            frequencies: Vec::new(),
+            visible_count: 0,
+            visible_length: 0,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.lengths.len()
+    }
+
+    pub fn add(&mut self, terms: &Terms) {
+        let doc = self.len();
+        let mut length = 0u16;
+        for term in &terms.terms {
+            let number = self.vocabulary.intern(Entry { hash: term.hash, family: term.family });
+            if number as usize == self.postings.len() {
+                self.postings.push(SmallVec::new());
+                self.frequencies.push(0);
+            }
+            self.postings[number as usize].push(Occurrence { id: doc as Doc, count: term.count });
+            self.contents.push(&[Occurrence { id: number, count: term.count }]);
+            length = length.saturating_add(term.count.into());
+        }
+        self.starts.push(self.starts[doc] + terms.terms.len() as u64);
+        self.lengths.push(length);
+    }
+
+    fn span(&self, doc: Doc) -> std::ops::Range<usize> {
+        self.starts[doc as usize] as usize..self.starts[doc as usize + 1] as usize
+    }
+
+    pub fn visibility_changed(&mut self, doc: Doc, visible: bool) {
+        let step = if visible { 1 } else { -1 };
+        for term in self.contents.items(self.span(doc)) {
+            let frequency = &mut self.frequencies[term.id as usize];
+            *frequency = frequency.wrapping_add_signed(step);
+        }
+        let length = i64::from(self.lengths[doc as usize]);
+        self.visible_count = self.visible_count.wrapping_add_signed(step.into());
+        self.visible_length = self.visible_length.wrapping_add_signed(i64::from(step) * length);
+    }
+
+    pub fn save(&mut self, saver: &mut Saver) -> Result<SavedKeywords, Error> {
+        Ok(SavedKeywords {
+            vocabulary: saver.growing(self.vocabulary.entries())?,
+            contents: self.contents.save(saver)?,
+            starts: saver.growing(&self.starts)?,
+            lengths: saver.growing(&self.lengths)?,
+        })
+    }
+
+    pub fn load(
+        loader: &mut Loader,
+        saved: &SavedKeywords,
+        visible: &DocSet,
+    ) -> Result<Self, Error> {
+        let mut keywords = Self {
+            vocabulary: Vocabulary::from_entries(&loader.growing(&saved.vocabulary)?),
+            contents: Column::load(loader, &saved.contents)?,
+            starts: loader.growing(&saved.starts)?,
+            lengths: loader.growing(&saved.lengths)?,
+            ..Self::new()
+        };
+        keywords.invert();
+        let mut hidden = DocSet::new();
+        hidden.insert_range(..keywords.len() as Doc);
+        (hidden - visible).iter().for_each(|doc| keywords.visibility_changed(doc, false));
+        Ok(keywords)
+    }
+
+    /// Derives the postings, and the statistics as they are with every document visible.
+    fn invert(&mut self) {
+        self.frequencies = vec![0; self.vocabulary.entries().len()];
+        let all = 0..self.starts[self.len()] as usize;
+        self.contents.items(all).for_each(|term| self.frequencies[term.id as usize] += 1);
+        self.postings = self
+            .frequencies
+            .iter()
+            .map(|&frequency| SmallVec::with_capacity(frequency as usize))
+            .collect();
+        for doc in 0..self.len() as Doc {
+            let post = |term: &Occurrence| Occurrence { id: doc, count: term.count };
+            self.contents
+                .items(self.span(doc))
+                .for_each(|term| self.postings[term.id as usize].push(post(term)));
+        }
+        self.visible_count = self.len() as u64;
+        self.visible_length = self.lengths.iter().map(|&length| u64::from(length)).sum();
+    }
+}

@@ -1,0 +1,183 @@
+//! BM25 over the statistics of the visible documents.
+
+use std::cmp::Reverse;
+
+use smallvec::SmallVec;
+
+use super::word::Term;
+use super::{Keywords, Occurrence, Terms};
+use crate::best::Best;
+use crate::{Doc, DocSet, Scored};
+
+/// How slowly repeats of a term saturate.
+const K1: f32 = 0.9;
+/// How much length counts against a document.
+const B: f32 = 0.4;
+/// What another member of a query term's family is worth, against the term itself.
+const RELATIVE_WEIGHT: f32 = 0.5;
+/// A query term brings in at most this many of its family, the commonest.
+const MOST_RELATIVES: usize = 8;
+/// Scores are summed for this many consecutive documents at a time, in the first-level cache.
+const WINDOW: usize = 4096;
+/// Reading one document's terms costs about as much as this many postings.
+const POSTINGS_PER_DOCUMENT: u64 = 24;
+
+/// A query against the statistics of the moment.
+struct Query {
+    /// Sorted by hash, as a document's terms are, so that every path sums in one order.
+    terms: Vec<Weighted>,
+    /// The sum of the idf of the query's own terms.
+    total: f32,
+    length_factor: f32,
+}
+
+struct Weighted {
+    hash: u64,
+    number: u32,
+    weight: f32,
+}
+
+impl Query {
+    #[inline]
+    fn gain(&self, weight: f32, count: u8, length: u16) -> f32 {
+        let count = f32::from(count);
+        weight * count * (K1 + 1.0)
+            / (count + K1 * (1.0 - B) + self.length_factor * f32::from(length))
+    }
+
+    fn score(&self, sum: f32) -> f32 {
+        if sum > 0.0 { (sum / self.total).min(1.0) } else { 0.0 }
+    }
+}
+
+impl Keywords {
+    fn frequency(&self, number: Option<u32>) -> u32 {
+        number.map_or(0, |number| self.frequencies[number as usize])
+    }
+
+    fn idf(&self, frequency: u32) -> f32 {
+        ((self.visible_count as f32 + 1.0) / (frequency as f32 + 0.5)).ln().max(f32::EPSILON)
+    }
+
+    fn hash(&self, number: u32) -> u64 {
+        self.vocabulary.entries()[number as usize].hash
+    }
+
+    /// The other members of the term's family. Those that no visible document has come last, and so displace none.
+    fn relatives(&self, term: &Term) -> SmallVec<[u32; MOST_RELATIVES]> {
+        let family =
+            self.vocabulary.family(term.family).filter(|&number| self.hash(number) != term.hash);
+        let mut relatives: SmallVec<_> = family.collect();
+        relatives.sort_unstable_by_key(|&number| {
+            (Reverse(self.frequency(Some(number))), self.hash(number))
+        });
+        relatives.truncate(MOST_RELATIVES);
+        relatives
+    }
+
+    fn prepare(&self, query: &Terms) -> Query {
+        let (mut terms, mut total) = (Vec::new(), 0.0);
+        for (term, weight) in query.weighted() {
+            let number = self.vocabulary.number(term.hash);
+            let frequency = self.frequency(number);
+            let own = weight * self.idf(frequency);
+            total += own;
+            terms.extend(number.map(|number| Weighted { hash: term.hash, number, weight: own }));
+            for number in self.relatives(term) {
+                let idf = self.idf(frequency.max(self.frequency(Some(number))));
+                terms.push(Weighted {
+                    hash: self.hash(number),
+                    number,
+                    weight: RELATIVE_WEIGHT * weight * idf,
+                });
+            }
+        }
+        terms.sort_unstable_by_key(|term| (term.hash, Reverse(term.weight.to_bits())));
+        terms.dedup_by_key(|term| term.hash);
+        let mean_length = self.visible_length.max(1) as f32 / self.visible_count.max(1) as f32;
+        Query { terms, total, length_factor: K1 * B / mean_length }
+    }
+
+    /// Scores documents one at a time, from their own terms.
+    fn scorer<'a>(&'a self, query: &'a Query) -> impl Fn(Doc) -> f32 + 'a {
+        let weights: foldhash::HashMap<u32, f32> =
+            query.terms.iter().map(|term| (term.number, term.weight)).collect();
+        move |doc| {
+            let Some(&length) = self.lengths.get(doc as usize) else { return 0.0 };
+            let gain =
+                |&Occurrence { id, count }| Some(query.gain(*weights.get(&id)?, count, length));
+            query.score(self.contents.items(self.span(doc)).filter_map(gain).sum())
+        }
+    }
+
+    pub fn scores(&self, query: &Terms, docs: &[Doc]) -> Vec<f32> {
+        docs.iter().copied().map(self.scorer(&self.prepare(query))).collect()
+    }
+
+    pub fn matching(&self, query: &Terms, k: usize, scope: &DocSet) -> Vec<Scored> {
+        if k == 0 {
+            return Vec::new();
+        }
+        let query = self.prepare(query);
+        let mut best = Best::new(k, false);
+        let lists: Vec<&[Occurrence]> =
+            query.terms.iter().map(|term| &*self.postings[term.number as usize]).collect();
+        if scope.len() * POSTINGS_PER_DOCUMENT < lists.iter().map(|list| list.len() as u64).sum() {
+            let scorer = self.scorer(&query);
+            let scored = scope.iter().map(|doc| (doc, scorer(doc)));
+            scored
+                .filter(|&(_, score)| score > 0.0)
+                .for_each(|(doc, score)| best.offer(doc, score));
+        } else {
+            self.sum_postings(&query, lists, scope, &mut best);
+        }
+        best.finish()
+    }
+
+    fn sum_postings(
+        &self,
+        query: &Query,
+        mut lists: Vec<&[Occurrence]>,
+        scope: &DocSet,
+        best: &mut Best,
+    ) {
+        let mut sums = [0.0f32; WINDOW];
+        let mut touched = [0u64; WINDOW / 64];
+        while let Some(first) = lists.iter().filter_map(|list| Some(list.first()?.id)).min() {
+            for (list, term) in lists.iter_mut().zip(&query.terms) {
+                while let [Occurrence { id: doc, count }, ref rest @ ..] = **list
+                    && ((doc - first) as usize) < WINDOW
+                {
+                    let slot = (doc - first) as usize;
+                    sums[slot] += query.gain(term.weight, count, self.lengths[doc as usize]);
+                    touched[slot / 64] |= 1 << (slot % 64);
+                    *list = rest;
+                }
+            }
+            for (word, bits) in touched.iter_mut().enumerate() {
+                while *bits != 0 {
+                    let slot = word * 64 + bits.trailing_zeros() as usize;
+                    *bits &= *bits - 1;
+                    let (doc, score) =
+                        (first + slot as Doc, query.score(std::mem::take(&mut sums[slot])));
+                    if best.admits(doc, score) && scope.contains(doc) {
+                        best.offer(doc, score);
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn overlap(&self, a: &Terms, b: &Terms) -> f32 {
+        let weigh = |terms: &Terms| -> SmallVec<[(u64, f32); 32]> {
+            let idf = |term: &Term| self.idf(self.frequency(self.vocabulary.number(term.hash)));
+            terms.weighted().map(|(term, weight)| (term.hash, weight * idf(term))).collect()
+        };
+        let (a, b) = (weigh(a), weigh(b));
+        let in_b = |hash| b.binary_search_by_key(&hash, |&(hash, _)| hash).ok().map(|at| b[at].1);
+        let shared: f32 = a.iter().filter_map(|&(hash, weight)| Some(weight * in_b(hash)?)).sum();
+        let square =
+            |terms: &[(u64, f32)]| terms.iter().map(|(_, weight)| weight * weight).sum::<f32>();
+        if shared > 0.0 { (shared / (square(&a) * square(&b)).sqrt()).min(1.0) } else { 0.0 }
+    }
+}

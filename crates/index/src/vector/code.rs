@@ -1,0 +1,104 @@
+//! Turns a vector into int8 values, with no training.
+
+use std::sync::LazyLock;
+
+use fearless_simd::{Level, dispatch};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::disk::Line;
+
+const MOST_DIMENSIONS: usize = 4096;
+const ROUNDS: usize = 2;
+
+/// A vector, rotated and quantised. It serves as a stored vector and as a query.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Code {
+    pub(super) lines: Vec<Line>,
+    /// One over the length of the quantised vector.
+    pub(super) scale: f32,
+}
+
+impl Code {
+    /// Encodes a finite, non-zero vector of 1 to 4,096 dimensions. Its length does not matter.
+    ///
+    /// # Panics
+    /// If it has more dimensions than that.
+    pub fn new(vector: &[f32]) -> Self {
+        assert!(
+            vector.len() <= MOST_DIMENSIONS,
+            "a vector has at most {MOST_DIMENSIONS} dimensions"
+        );
+        dispatch!(Level::new(), _ => encode(vector))
+    }
+}
+
+/// Uses no operation whose result depends on the instruction set, so that codes are the same on every machine.
+#[inline(always)]
+fn encode(vector: &[f32]) -> Code {
+    let mut lines = vec![Line([0; 64]); vector.len().div_ceil(64).max(1)];
+    let quantised: &mut [i8] = bytemuck::cast_slice_mut(&mut lines);
+    let mut buffer = vec![0.0; 2 * quantised.len()];
+    let (values, spare) = buffer.split_at_mut(quantised.len());
+    let largest = largest_magnitude(vector);
+    for (value, &given) in values.iter_mut().zip(vector) {
+        *value = given / largest;
+    }
+    rotate(values, spare);
+    let factor = 127.0 / largest_magnitude(values);
+    let mut square = 0;
+    for (byte, &value) in quantised.iter_mut().zip(&*values) {
+        // Adding 1.5 x 2^23 leaves the nearest integer in the low bits.
+        *byte = ((value * factor + 12_582_912.0).to_bits() as i8).max(-127);
+        square += i32::from(*byte) * i32::from(*byte);
+    }
+    Code { lines, scale: 1.0 / (square.max(1) as f32).sqrt() }
+}
+
+#[inline(always)]
+fn largest_magnitude(values: &[f32]) -> f32 {
+    let mut largest = 1;
+    for value in values {
+        largest = value.abs().to_bits().max(largest);
+    }
+    f32::from_bits(largest)
+}
+
+/// Spreads the energy evenly over the dimensions: fixed random signs, then Hadamard butterflies.
+///
+/// The butterflies are in constant-geometry order, which is orthogonal for any even size, not just powers of two.
+/// An even number of rounds leaves the result in `values`.
+#[inline(always)]
+fn rotate<'a>(mut values: &'a mut [f32], mut spare: &'a mut [f32]) {
+    static SIGNS: LazyLock<Vec<f32>> = LazyLock::new(|| {
+        let sign = |at: u64| if xxh3_64(&at.to_le_bytes()) & 1 == 0 { 1.0 } else { -1.0 };
+        (0..(ROUNDS * MOST_DIMENSIONS) as u64).map(sign).collect()
+    });
+    for signs in SIGNS.chunks(MOST_DIMENSIONS) {
+        for (value, sign) in values.iter_mut().zip(signs) {
+            *value *= sign;
+        }
+        for _ in 0..values.len().next_power_of_two().ilog2() {
+            let (low, high) = values.split_at(values.len() / 2);
+            for ((pair, a), b) in spare.as_chunks_mut().0.iter_mut().zip(low).zip(high) {
+                *pair = [a + b, a - b];
+            }
+            std::mem::swap(&mut values, &mut spare);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::vector::simd::levels;
+
+    #[test]
+    fn every_path_gives_the_same_code() {
+        for dimensions in [1, 3, 100, 384, 4096] {
+            let vector: Vec<f32> = (1..=dimensions).map(|at| (at as f32).sin()).collect();
+            for level in levels() {
+                assert_eq!(dispatch!(level, _ => encode(&vector)), encode(&vector), "{level:?}");
+            }
+        }
+    }
+}
