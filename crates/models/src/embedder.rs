@@ -79,7 +79,7 @@ impl Network {
             }
         }
         Err("it needs either onnx/model.onnx, or model.safetensors with the config.json of a BERT, \
-             RoBERTa or DeBERTa-v3 model"
+             RoBERTa, MPNet or DeBERTa-v3 model"
             .into())
     }
 }

@@ -3,7 +3,7 @@
 use vouchmem_types::{Entailment, Inference, ModelError};
 
 use crate::batches::run_in_batches;
-use crate::encoder::{Classifier, Config, Precision};
+use crate::encoder::{Classifier, Config};
 use crate::lazy::{Lazy, Load};
 use crate::source::{CONFIG, Files, SAFETENSORS, TOKENIZER};
 use crate::tokenizer::Tokenizer;
@@ -69,7 +69,7 @@ impl Load for Loaded {
         }
         Ok(Self {
             tokenizer: Tokenizer::load(&files.require(TOKENIZER)?)?,
-            classifier: Classifier::load(&files.require(SAFETENSORS)?, &config, Precision::Fast)?,
+            classifier: Classifier::load(&files.require(SAFETENSORS)?, &config)?,
             entailment_label,
             contradiction_label,
         })

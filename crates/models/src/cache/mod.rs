@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use vouchmem_types::{Embedder, Entailment, Inference, ModelError, Purpose};
 
 /// Raised whenever this crate would compute another output for the same model and input.
-const RUNTIME_VERSION: u32 = 1;
+const RUNTIME_VERSION: u32 = 2;
 
 /// Keeps a model's outputs in a folder, so that no process computes one twice.
 ///

@@ -1,15 +1,22 @@
-//! Multi-head self-attention, with DeBERTa's distance terms where the model has them.
+//! Multi-head self-attention.
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::distances::Distances;
-use super::layers::{Dense, Loader};
+use super::layers::Dense;
 use super::matrix::Matrix;
+use super::offsets::OffsetBiases;
 use super::product::Left;
-use crate::Fallible;
 
 const LEAST_REACH: usize = 64;
+
+/// How attention learns the order of the tokens.
+pub(super) enum Order {
+    InEmbeddings,
+    Offsets(OffsetBiases),
+    Distances(Distances),
+}
 
 pub(super) struct Attention {
     query: Dense,
@@ -26,35 +33,36 @@ struct ProjectedDistances {
 }
 
 impl Attention {
-    pub fn load(loader: &Loader, name: &str, suffix: &str, heads: usize) -> Fallible<Self> {
-        let dense = |part| loader.square(&format!("{name}.{part}{suffix}"));
-        let (query, key, value) = (dense("query")?, dense("key")?, dense("value")?);
-        Ok(Self { query, key, value, heads, projected: std::array::from_fn(|_| OnceLock::new()) })
+    pub fn new(query: Dense, key: Dense, value: Dense, heads: usize) -> Self {
+        Self { query, key, value, heads, projected: std::array::from_fn(|_| OnceLock::new()) }
     }
 
     /// Lets the tokens of each span attend to one another.
-    pub fn apply(
-        &self,
-        states: &Matrix,
-        spans: &[Range<usize>],
-        distances: Option<&Distances>,
-    ) -> Matrix {
+    pub fn apply(&self, states: &Matrix, spans: &[Range<usize>], order: &Order) -> Matrix {
         let [queries, keys, values] =
             [&self.query, &self.key, &self.value].map(|dense| dense.apply(states));
         let head_size = states.rows / self.heads;
-        let terms = if distances.is_some() { 3 } else { 1 };
+        let terms = if matches!(order, Order::Distances(_)) { 3 } else { 1 };
         let scale = ((terms * head_size) as f32).sqrt().recip();
 
         let mut context = Matrix::zeros(states.rows, states.columns);
         for span in spans {
-            let projected = distances.map(|distances| self.project(distances, span.len()));
             for row in (0..states.rows).step_by(head_size) {
                 let [queries, keys, values] = [&queries, &keys, &values]
                     .map(|all| all.part(row..row + head_size, span.clone()));
                 // A row for each key and a column for each query.
                 let mut scores = Left::transposed(&keys, 0, 0..span.len()).times(&queries);
-                if let Some(projected) = projected {
-                    projected.add_scores(&mut scores, row, &queries, &keys);
+                match order {
+                    Order::InEmbeddings => {}
+                    Order::Offsets(biases) => {
+                        biases.add_scores(&mut scores, row / head_size, scale)
+                    }
+                    Order::Distances(distances) => self.project(distances, span.len()).add_scores(
+                        &mut scores,
+                        row,
+                        &queries,
+                        &keys,
+                    ),
                 }
                 scores.softmax(scale);
                 context.paste(

@@ -1,4 +1,4 @@
-//! Dense layers in bfloat16 with f32 sums, at twice the rate of f32 on CPUs with AVX-512 BF16.
+//! Dense layers in bfloat16 with f32 sums, at twice the rate of f32 on AMD CPUs with AVX-512 BF16.
 //!
 //! Two neighbours along the depth share one 32-bit word, so the f32 product serves unchanged but
 //! for its multiply instruction.
@@ -17,7 +17,9 @@ use super::weights::Tensor;
 
 /// Adds `weights * input` to `output`, or returns false where the CPU or the shape does not allow.
 pub(super) fn try_accumulate(weights: &Tensor, input: &Matrix, output: &mut Matrix) -> bool {
-    let fits = weights.columns.is_multiple_of(2 * LANES) && is_x86_feature_detected!("avx512bf16");
+    // Only AMD has SSE4a. The gain was measured on its CPUs, and is not assumed of others.
+    let is_faster = is_x86_feature_detected!("avx512bf16") && is_x86_feature_detected!("sse4a");
+    let fits = is_faster && weights.columns.is_multiple_of(2 * LANES);
     let Some(isa) = Avx512Isa::new().filter(|_| fits) else { return false };
     // SAFETY: `isa` and the check above prove every feature that `accumulate` enables.
     unsafe { accumulate(isa, weights, input, output) };

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::layers::Dense;
-use super::{Config, Encoder, Precision, Wanted, loader, spans};
+use super::{Config, Encoder, Wanted, loader, spans};
 use crate::Fallible;
 use crate::tokenizer::Sequence;
 
@@ -14,8 +14,8 @@ pub(crate) struct Classifier {
 }
 
 impl Classifier {
-    pub fn load(weights: &Path, config: &Config, precision: Precision) -> Fallible<Self> {
-        let loader = loader(weights, config, precision)?;
+    pub fn load(weights: &Path, config: &Config) -> Fallible<Self> {
+        let loader = loader(weights, config)?;
         Ok(Self {
             encoder: Encoder::from_layers(&loader, config)?,
             pooler: loader.square("pooler.dense")?,

@@ -36,12 +36,17 @@ impl Config {
         self.model_type == "deberta-v2"
     }
 
+    pub(super) fn is_mpnet(&self) -> bool {
+        self.model_type == "mpnet"
+    }
+
     /// Whether [`Encoder`](super::Encoder) computes what this architecture asks for.
     pub fn is_supported(&self) -> bool {
         let positions_are_supported = match self.model_type.as_str() {
             "bert" | "roberta" | "xlm-roberta" => {
                 self.position_embedding_type.as_deref().is_none_or(|kind| kind == "absolute")
             }
+            "mpnet" => true,
             "deberta-v2" => self.is_deberta_v3(),
             _ => false,
         };

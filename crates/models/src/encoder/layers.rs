@@ -7,19 +7,10 @@ use super::product::{BLOCK_ROWS, Left, Product};
 use super::weights::{Tensor, Weights};
 use crate::Fallible;
 
-/// The arithmetic of dense layers.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Precision {
-    /// f32 on every CPU.
-    Exact,
-    /// bfloat16 where the CPU has it.
-    Fast,
-}
-
 /// Reads the layers of one model.
 pub(super) struct Loader {
     pub weights: Weights,
-    pub precision: Precision,
+
     pub hidden_size: usize,
     pub epsilon: f32,
 }
@@ -31,7 +22,7 @@ impl Loader {
             return Err(format!("the shape of {name} does not fit its config.json").into());
         }
         let biases = self.weights.vector(&format!("{name}.bias"), outputs)?;
-        Ok(Dense { weights, biases, precision: self.precision })
+        Ok(Dense { weights, biases })
     }
 
     /// A dense layer from the hidden size to the hidden size.
@@ -52,8 +43,6 @@ impl Loader {
 pub(super) struct Dense {
     weights: Tensor,
     biases: Vec<f32>,
-    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
-    precision: Precision,
 }
 
 impl Dense {
@@ -69,11 +58,13 @@ impl Dense {
             row.iter_mut().for_each(|value| *value += bias);
         }
         #[cfg(target_arch = "x86_64")]
-        if self.precision == Precision::Fast
-            && super::bfloat::try_accumulate(&self.weights, input, output)
-        {
+        if super::bfloat::try_accumulate(&self.weights, input, output) {
             return;
         }
+        self.accumulate(input, output);
+    }
+
+    fn accumulate(&self, input: &Matrix, output: &mut Matrix) {
         let (stride, mut scratch) = (input.stride(), Vec::new());
         for (block, output) in output.values_mut().chunks_mut(BLOCK_ROWS * stride).enumerate() {
             let (start, rows) = (block * BLOCK_ROWS, output.len() / stride);

@@ -1,4 +1,4 @@
-//! Runs BERT, RoBERTa and DeBERTa-v3 encoders straight from a safetensors file.
+//! Runs BERT, RoBERTa, MPNet and DeBERTa-v3 encoders straight from a safetensors file.
 //!
 //! The sequences of a batch lie side by side, unpadded, as the columns of one matrix.
 
@@ -10,19 +10,20 @@ mod config;
 mod distances;
 mod layers;
 mod matrix;
+mod offsets;
 mod product;
 mod weights;
 
 use std::ops::Range;
 use std::path::Path;
 
-use attention::Attention;
+use attention::{Attention, Order};
 pub(crate) use classifier::Classifier;
 pub(crate) use config::Config;
 use distances::Distances;
-pub(crate) use layers::Precision;
 use layers::{Dense, Loader, Norm};
 use matrix::Matrix;
+use offsets::OffsetBiases;
 use weights::{Tensor, Weights};
 
 use crate::Fallible;
@@ -33,7 +34,7 @@ pub(crate) struct Encoder {
     segments: Option<Tensor>,
     positions: Option<Tensor>,
     first_position: usize,
-    distances: Option<Distances>,
+    order: Order,
     norm: Norm,
     layers: Vec<Layer>,
 }
@@ -55,18 +56,25 @@ enum Wanted {
 
 impl Encoder {
     pub fn load(weights: &Path, config: &Config) -> Fallible<Self> {
-        Self::from_layers(&loader(weights, config, Precision::Exact)?, config)
+        Self::from_layers(&loader(weights, config)?, config)
     }
 
     fn from_layers(loader: &Loader, config: &Config) -> Fallible<Self> {
         let table = |kind| loader.table(&format!("embeddings.{kind}_embeddings"));
         let layers = (0..config.num_hidden_layers).map(|index| Layer::load(loader, config, index));
+        let order = if config.is_deberta() {
+            Order::Distances(Distances::load(loader, config)?)
+        } else if config.is_mpnet() {
+            Order::Offsets(OffsetBiases::load(loader, config.num_attention_heads)?)
+        } else {
+            Order::InEmbeddings
+        };
         Ok(Self {
             words: table("word")?,
             segments: (config.type_vocab_size > 0).then(|| table("token_type")).transpose()?,
             positions: (!config.is_deberta()).then(|| table("position")).transpose()?,
             first_position: config.first_position(),
-            distances: config.is_deberta().then(|| Distances::load(loader, config)).transpose()?,
+            order,
             norm: loader.norm("embeddings.LayerNorm")?,
             layers: layers.collect::<Fallible<_>>()?,
         })
@@ -88,7 +96,7 @@ impl Encoder {
     ) -> Fallible<Matrix> {
         let mut states = self.embed(batch)?;
         for (index, layer) in self.layers.iter().enumerate() {
-            let mut context = layer.attention.apply(&states, spans, self.distances.as_ref());
+            let mut context = layer.attention.apply(&states, spans, &self.order);
             if wanted == Wanted::FirstTokens && index + 1 == self.layers.len() {
                 (states, context) = (states.first_columns(spans), context.first_columns(spans));
             }
@@ -121,14 +129,25 @@ impl Encoder {
 
 impl Layer {
     fn load(loader: &Loader, config: &Config, index: usize) -> Fallible<Self> {
-        let name = |part| format!("encoder.layer.{index}.{part}");
+        let name = |part: &str| format!("encoder.layer.{index}.{part}");
         let (hidden, wide) = (config.hidden_size, config.intermediate_size);
-        let suffix = if config.is_deberta() { "_proj" } else { "" };
-        let heads = config.num_attention_heads;
+        let (projections, output, norm) = if config.is_mpnet() {
+            (["attn.q", "attn.k", "attn.v"], "attn.o", "LayerNorm")
+        } else if config.is_deberta() {
+            (
+                ["self.query_proj", "self.key_proj", "self.value_proj"],
+                "output.dense",
+                "output.LayerNorm",
+            )
+        } else {
+            (["self.query", "self.key", "self.value"], "output.dense", "output.LayerNorm")
+        };
+        let attention = |part| name(&format!("attention.{part}"));
+        let [query, key, value] = projections.map(|part| loader.square(&attention(part)));
         Ok(Self {
-            attention: Attention::load(loader, &name("attention.self"), suffix, heads)?,
-            attention_output: loader.square(&name("attention.output.dense"))?,
-            attention_norm: loader.norm(&name("attention.output.LayerNorm"))?,
+            attention: Attention::new(query?, key?, value?, config.num_attention_heads),
+            attention_output: loader.square(&attention(output))?,
+            attention_norm: loader.norm(&attention(norm))?,
             expand: loader.dense(&name("intermediate.dense"), hidden, wide)?,
             contract: loader.dense(&name("output.dense"), wide, hidden)?,
             output_norm: loader.norm(&name("output.LayerNorm"))?,
@@ -136,16 +155,10 @@ impl Layer {
     }
 }
 
-fn loader(weights: &Path, config: &Config, precision: Precision) -> Fallible<Loader> {
-    if !config.is_supported() {
-        return Err(format!(
-            "its architecture ({:?}) runs only from an ONNX file, and it has no onnx/model.onnx",
-            config.model_type
-        )
-        .into());
-    }
+/// `config` must be a supported one.
+fn loader(weights: &Path, config: &Config) -> Fallible<Loader> {
     let (hidden_size, epsilon) = (config.hidden_size, config.layer_norm_eps.unwrap_or(1e-12));
-    Ok(Loader { weights: Weights::open(weights)?, precision, hidden_size, epsilon })
+    Ok(Loader { weights: Weights::open(weights)?, hidden_size, epsilon })
 }
 
 /// The columns that each sequence takes.

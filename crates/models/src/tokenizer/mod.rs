@@ -1,8 +1,12 @@
 //! Turns texts into bounded sequences of tokens.
 
+mod unigram;
+mod vocabulary;
+
 use std::path::Path;
 
 use tokenizers::EncodeOptions;
+use vocabulary::Vocabulary;
 
 use crate::Fallible;
 
@@ -16,23 +20,43 @@ pub(crate) struct Token {
 /// One input of a model. Never empty.
 pub(crate) type Sequence = Vec<Token>;
 
+/// The tokens that give a sequence its structure, and that no text may produce.
+const RESERVED: [&str; 8] = ["[CLS]", "[SEP]", "[PAD]", "[MASK]", "<s>", "</s>", "<pad>", "<mask>"];
+
 pub(crate) struct Tokenizer {
     inner: tokenizers::Tokenizer,
-    /// The tokens that give a sequence its structure, and that no text may produce.
-    reserved: Vec<u32>,
+    /// Takes the place of the vocabulary of `inner`.
+    vocabulary: Option<Vocabulary>,
+    /// Each reserved token with the tokens of its characters.
+    spellings: Vec<(u32, Vec<u32>)>,
 }
 
 impl Tokenizer {
     pub fn load(path: &Path) -> Fallible<Self> {
-        let inner = tokenizers::from_file(path)
-            .map_err(|error| format!("{} cannot be read ({error}); replace it", path.display()))?;
-        let spellings = ["[CLS]", "[SEP]", "[PAD]", "[MASK]", "<s>", "</s>", "<pad>", "<mask>"];
-        let reserved = spellings.iter().filter_map(|token| inner.token_to_id(token)).collect();
+        let read = || {
+            let json = std::fs::read_to_string(path)?;
+            match Vocabulary::take_from(&json) {
+                Some((vocabulary, stages)) => Self::new(stages, Some(vocabulary)),
+                None => Self::new(tokenizers::from_str(&json)?, None),
+            }
+        };
+        Ok(read()
+            .map_err(|error| format!("{} cannot be read ({error}); replace it", path.display()))?)
+    }
+
+    fn new(inner: tokenizers::Tokenizer, vocabulary: Option<Vocabulary>) -> Fallible<Self> {
         let templates = inner.get_post_processor();
         if templates.single().n_special().min(templates.pair().n_special()) == 0 {
-            return Err(format!("{} marks neither end of a text", path.display()).into());
+            return Err("it marks neither end of a text".into());
         }
-        Ok(Self { inner, reserved })
+        let id = |piece: &str| match &vocabulary {
+            Some(vocabulary) => vocabulary.id(piece),
+            None => inner.token_to_id(piece),
+        };
+        let spell = |token: &str| token.matches(|_| true).filter_map(id).collect();
+        let spellings =
+            RESERVED.iter().filter_map(|token| Some((id(token)?, spell(token)))).collect();
+        Ok(Self { inner, vocabulary, spellings })
     }
 
     /// Splits `text` into equal sequences of at most `window` tokens, each led by `prompt`.
@@ -71,19 +95,19 @@ impl Tokenizer {
     fn ids(&self, text: &str) -> Fallible<Vec<u32>> {
         let mut ids = Vec::new();
         for id in self.pieces(text)? {
-            if !self.reserved.contains(&id) {
-                ids.push(id);
-                continue;
-            }
             // A SentencePiece vocabulary lists the reserved tokens as ordinary pieces too.
-            for character in self.inner.id_to_token(id).unwrap_or_default().chars() {
-                ids.extend(self.inner.token_to_id(&character.to_string()));
+            match self.spellings.iter().find(|(reserved, _)| *reserved == id) {
+                Some((_, spelling)) => ids.extend(spelling),
+                None => ids.push(id),
             }
         }
         Ok(ids)
     }
 
     fn pieces(&self, text: &str) -> Fallible<Vec<u32>> {
+        if let Some(vocabulary) = &self.vocabulary {
+            return vocabulary.encode(&self.inner, text);
+        }
         let options = EncodeOptions::no_specials()
             .with_encode_special_tokens(true)
             .without_padding()
