@@ -16,8 +16,6 @@ mod embedder;
 mod encoder;
 mod entailment;
 mod lazy;
-mod onnx;
-mod recipe;
 mod source;
 mod tokenizer;
 

@@ -90,3 +90,48 @@ impl Norm {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use half::{bf16, f16};
+    use rand::prelude::*;
+
+    use super::*;
+
+    /// Small integers are exact in every format, so each path must give the very same sums.
+    #[test]
+    fn a_dense_layer_is_exact_in_every_format_alignment_and_arithmetic() {
+        let (rows, depth, columns) = (11, 64, 37);
+        let mut random = StdRng::seed_from_u64(2);
+        let mut integer = || random.random_range(-9..9) as f32;
+        let values: Vec<f32> = std::iter::repeat_with(&mut integer).take(rows * depth).collect();
+        let mut input = Matrix::zeros(depth, columns);
+        input.values_mut().fill_with(integer);
+
+        let formats: [(_, fn(&f32) -> _); 3] = [
+            ("F32", |value| value.to_le_bytes().to_vec()),
+            ("F16", |value| f16::from_f32(*value).to_le_bytes().to_vec()),
+            ("BF16", |value| bf16::from_f32(*value).to_le_bytes().to_vec()),
+        ];
+        for ((format, encode), header_bytes) in
+            formats.into_iter().flat_map(|it| [(it, 128), (it, 129)])
+        {
+            let data: Vec<u8> = values.iter().flat_map(encode).collect();
+            let header = serde_json::json!({
+                "w": { "dtype": format, "shape": [rows, depth], "data_offsets": [0, data.len()] }
+            });
+            let header = format!("{:header_bytes$}", header.to_string());
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let length = (header_bytes as u64).to_le_bytes();
+            std::fs::write(&file, [&length, header.as_bytes(), &data].concat()).unwrap();
+
+            let weights = Weights::open(file.path()).unwrap().tensor("w", depth).unwrap();
+            let dense = Dense { weights, biases: vec![0.0; rows] };
+            let mut portable = Matrix::zeros(rows, columns);
+            dense.accumulate(&input, &mut portable);
+            let expected = Left::row_major(&values, rows).times(&input);
+            assert_eq!(portable.values(), expected.values(), "{format}");
+            assert_eq!(dense.apply(&input).values(), expected.values(), "{format}");
+        }
+    }
+}

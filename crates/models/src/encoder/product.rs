@@ -145,3 +145,46 @@ impl Product<'_> {
         VECTORS * lanes
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+    use rten_simd::isa;
+
+    use super::*;
+
+    fn agrees_with_plain_loops(isa: impl Isa) {
+        let mut random = StdRng::seed_from_u64(1);
+        for _ in 0..100 {
+            let [rows, depth, columns] = [20, 40, 100].map(|most| random.random_range(1..most));
+            let [left, right] = [rows, columns].map(|columns| {
+                let mut matrix = Matrix::zeros(depth, columns);
+                matrix.values_mut().fill_with(|| random.random_range(-9..9) as f32);
+                matrix
+            });
+            let mut output = Matrix::zeros(rows, columns);
+            output.values_mut().fill(1.0);
+            let view = Left::transposed(&left, 0, 0..rows);
+            Product { left: view, right: &right, output: output.values_mut(), upcoming: &[] }
+                .eval(isa);
+            for (row, column) in (0..rows * columns).map(|index| (index / columns, index % columns))
+            {
+                let terms =
+                    left.column(row).zip(right.column(column)).map(|(left, right)| left * right);
+                assert_eq!(output.row(row)[column], 1.0 + terms.sum::<f32>());
+            }
+        }
+    }
+
+    #[test]
+    fn every_instruction_set_of_this_cpu_agrees_with_plain_loops() {
+        agrees_with_plain_loops(isa::GenericIsa::new());
+        #[cfg(target_arch = "x86_64")]
+        {
+            isa::Avx2Isa::new().into_iter().for_each(agrees_with_plain_loops);
+            isa::Avx512Isa::new().into_iter().for_each(agrees_with_plain_loops);
+        }
+        #[cfg(target_arch = "aarch64")]
+        isa::ArmNeonIsa::new().into_iter().for_each(agrees_with_plain_loops);
+    }
+}

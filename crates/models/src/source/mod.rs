@@ -3,7 +3,6 @@
 mod fingerprint;
 mod hub;
 mod known;
-mod transfer;
 
 use std::convert::Infallible;
 use std::fmt;
@@ -95,16 +94,19 @@ impl Model {
     }
 
     pub(crate) fn files(&self) -> Fallible<Files<'_>> {
-        let place = match &self.location {
+        Ok(match &self.location {
             Location::Hub(name) => {
-                Place::Hub(Hub::from_environment()?.snapshot(name, &*self.on_progress)?)
+                let snapshot = Hub::from_environment()?.snapshot(name, &*self.on_progress)?;
+                Files { name: self.name().into(), place: Place::Hub(snapshot) }
             }
-            Location::Folder { path, .. } => {
-                fingerprint::name_folder(path)?;
-                Place::Folder(path)
+            Location::Folder { path, name: reported } => {
+                let name = fingerprint::name_folder(path)?;
+                if reported.get().is_some_and(|reported| *reported != name) {
+                    return Err("its files have changed since it was named; start again".into());
+                }
+                Files { name, place: Place::Folder(path) }
             }
-        };
-        Ok(Files { name: self.name(), place })
+        })
     }
 }
 
@@ -135,7 +137,7 @@ impl fmt::Debug for Model {
 
 /// The files of one model, each fetched when it is first asked for.
 pub(crate) struct Files<'a> {
-    name: &'a str,
+    name: String,
     place: Place<'a>,
 }
 
@@ -146,11 +148,11 @@ enum Place<'a> {
 
 impl Files<'_> {
     pub fn name(&self) -> &str {
-        self.name
+        &self.name
     }
 
     pub fn known(&self) -> Option<&'static Known> {
-        Known::in_repository(self.name)
+        Known::in_repository(&self.name)
     }
 
     pub fn find(&self, file: &str) -> Fallible<Option<PathBuf>> {

@@ -1,5 +1,7 @@
 //! Turns texts into bounded sequences of tokens.
 
+#[cfg(test)]
+mod tests;
 mod unigram;
 mod vocabulary;
 

@@ -1,10 +1,16 @@
 //! The Hugging Face Hub's cache, in the layout that its other clients share.
 
+mod client;
+#[cfg(test)]
+mod tests;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use client::Client;
+
 use super::known::Known;
-use super::transfer::Client;
+
 use super::{Download, Progress};
 use crate::Fallible;
 

@@ -1,12 +1,17 @@
 //! The local embedding model.
 
+mod onnx;
+mod recipe;
+#[cfg(test)]
+mod tests;
+
+use onnx::Graph;
+use recipe::{Pooling, Recipe};
 use vouchmem_types::{Embedder, ModelError, Purpose};
 
 use crate::batches::run_in_batches;
 use crate::encoder::{Config, Encoder};
 use crate::lazy::{Lazy, Load};
-use crate::onnx::Graph;
-use crate::recipe::{Pooling, Recipe};
 use crate::source::{CONFIG, Files, ONNX, SAFETENSORS, TOKENIZER};
 use crate::tokenizer::{Sequence, Tokenizer};
 use crate::{Fallible, Model};
