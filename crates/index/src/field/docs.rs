@@ -16,6 +16,12 @@ pub(super) struct Docs {
     set: DocSet,
 }
 
+impl From<DocSet> for Docs {
+    fn from(set: DocSet) -> Self {
+        Self { listed: SmallVec::new(), set }
+    }
+}
+
 impl Docs {
     /// Documents arrive in ascending order, perhaps more than once.
     pub fn push(&mut self, doc: Doc) {

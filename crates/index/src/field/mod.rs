@@ -7,6 +7,7 @@ mod run;
 use std::collections::BTreeMap;
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
+use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{Loader, Part, Saver};
@@ -20,11 +21,16 @@ use run::Run;
 const TAIL_BYTES: usize = 512 << 10;
 /// Runs are not merged past this many bytes, which bounds the pause in `add`.
 const LARGEST_RUN: usize = 32 << 20;
+/// A value with this many documents is common, and this many such values are remembered.
+const COMMON_DOCS: u64 = 512;
+const MOST_REMEMBERED: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Fields {
     numbers: foldhash::HashMap<String, u32>,
     runs: Vec<Run>,
+    /// What the runs hold for common values that were looked up lately, already united.
+    common: RwLock<foldhash::HashMap<Encoded, DocSet>>,
     tail: BTreeMap<Encoded, Docs>,
     tail_bytes: usize,
 }
@@ -59,6 +65,7 @@ impl Fields {
         }
         let mut run = Run::new(std::mem::take(&mut self.tail));
         self.tail_bytes = 0;
+        self.common.get_mut().clear();
         while let Some(older) = self.runs.pop_if(|older| {
             older.0.size() <= 2 * run.0.size() && older.0.size() + run.0.size() <= LARGEST_RUN
         }) {
@@ -68,7 +75,34 @@ impl Fields {
     }
 
     pub fn equal(&self, field: &str, key: &Key) -> DocSet {
-        self.range(field, Included(key), Included(key))
+        self.exactly(field, |field| key.encode(field))
+    }
+
+    /// The documents under the one key that `key` gives for the field's number.
+    fn exactly(&self, field: &str, key: impl FnOnce(u32) -> Option<Encoded>) -> DocSet {
+        let Some(key) = self.numbers.get(field).and_then(|&field| key(field)) else {
+            return DocSet::new();
+        };
+        let remembered = self.common.read().get(&key).cloned();
+        let mut docs = Docs::from(remembered.unwrap_or_else(|| self.unite(&key)));
+        if let Some(latest) = self.tail.get(&key) {
+            docs.add(latest);
+        }
+        docs.into_set()
+    }
+
+    fn unite(&self, key: &Encoded) -> DocSet {
+        let (mut docs, end) = (Docs::default(), followed_by(key.clone(), 0));
+        self.runs.iter().for_each(|run| run.gather(key, &end, &mut docs));
+        let set = docs.into_set();
+        if set.len() >= COMMON_DOCS {
+            let mut common = self.common.write();
+            if common.len() == MOST_REMEMBERED {
+                common.clear();
+            }
+            common.insert(key.clone(), set.clone());
+        }
+        set
     }
 
     pub fn range(&self, field: &str, low: Bound<&Key>, high: Bound<&Key>) -> DocSet {
@@ -77,7 +111,7 @@ impl Fields {
                 return DocSet::new();
             }
             (Included(key) | Excluded(key), _) | (_, Included(key) | Excluded(key)) => key.kind(),
-            (Unbounded, Unbounded) => Kind::Present,
+            (Unbounded, Unbounded) => return self.present(field),
         };
         self.between(field, |field| {
             let just_after = |key: &Key| key.encode(field).map(|bytes| followed_by(bytes, 0));
@@ -104,7 +138,7 @@ impl Fields {
     }
 
     pub fn present(&self, field: &str) -> DocSet {
-        self.range(field, Unbounded, Unbounded)
+        self.exactly(field, |field| Some(Kind::Present.start(field)))
     }
 
     /// The documents in the half-open range of keys that `bounds` gives for the field's number.

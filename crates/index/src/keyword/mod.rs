@@ -1,6 +1,7 @@
 //! Keyword search. Each document's terms are saved; the postings and the statistics follow from them.
 
 mod lexicon;
+mod postings;
 mod ranking;
 mod terms;
 mod vocabulary;
@@ -8,10 +9,10 @@ mod word;
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use crate::disk::{Column, Loader, Part, SavedColumn, Saver};
 use crate::{Doc, DocSet, Error};
+use postings::Postings;
 pub use terms::Terms;
 use vocabulary::{Entry, Vocabulary};
 
@@ -23,15 +24,17 @@ struct Occurrence {
     count: u8,
 }
 
+/// Each document's terms, one document after another.
+type Contents = Column<Occurrence, { 1 << 20 }>;
+
 pub(crate) struct Keywords {
     vocabulary: Vocabulary,
-    /// Each document's terms, one document after another.
-    contents: Column<Occurrence, { 1 << 20 }>,
+    contents: Contents,
     /// Where each document starts in `contents`, and where the last one ends.
     starts: Vec<u64>,
     /// Each document's number of terms, repeats included.
     lengths: Vec<u16>,
-    postings: Vec<SmallVec<[Occurrence; 3]>>,
+    postings: Postings,
     /// For each term, the number of visible documents that have it.
     frequencies: Vec<u32>,
     visible_count: u64,
@@ -53,7 +56,7 @@ impl Keywords {
             contents: Column::new(1),
             starts: vec![0],
             lengths: Vec::new(),
-            postings: Vec::new(),
+            postings: Postings::default(),
             frequencies: Vec::new(),
             visible_count: 0,
             visible_length: 0,
@@ -69,11 +72,8 @@ impl Keywords {
         let mut length = 0u16;
         for term in &terms.terms {
             let number = self.vocabulary.intern(Entry { hash: term.hash, family: term.family });
-            if number as usize == self.postings.len() {
-                self.postings.push(SmallVec::new());
-                self.frequencies.push(0);
-            }
-            self.postings[number as usize].push(Occurrence { id: doc as Doc, count: term.count });
+            self.frequencies.resize(self.vocabulary.entries().len(), 0);
+            self.postings.push(number, doc as Doc, term.count);
             self.contents.push(&[Occurrence { id: number, count: term.count }]);
             length = length.saturating_add(term.count.into());
         }
@@ -129,17 +129,7 @@ impl Keywords {
         self.frequencies = vec![0; self.vocabulary.entries().len()];
         let all = 0..self.starts[self.len()] as usize;
         self.contents.items(all).for_each(|term| self.frequencies[term.id as usize] += 1);
-        self.postings = self
-            .frequencies
-            .iter()
-            .map(|&frequency| SmallVec::with_capacity(frequency as usize))
-            .collect();
-        for doc in 0..self.len() as Doc {
-            let post = |term: &Occurrence| Occurrence { id: doc, count: term.count };
-            self.contents
-                .items(self.span(doc))
-                .for_each(|term| self.postings[term.id as usize].push(post(term)));
-        }
+        self.postings = Postings::invert(&self.contents, &self.starts, &self.frequencies);
         self.visible_count = self.len() as u64;
         self.visible_length = self.lengths.iter().map(|&length| u64::from(length)).sum();
     }

@@ -10,9 +10,9 @@ use crate::best::Best;
 use crate::{Doc, DocSet, Scored};
 
 /// How slowly repeats of a term saturate.
-const K1: f32 = 0.9;
+const K1: f32 = 0.6;
 /// How much length counts against a document.
-const B: f32 = 0.4;
+const B: f32 = 0.25;
 /// What another member of a query term's family is worth, against the term itself.
 const RELATIVE_WEIGHT: f32 = 0.5;
 /// A query term brings in at most this many of its family, the commonest.
@@ -120,9 +120,12 @@ impl Keywords {
         }
         let query = self.prepare(query);
         let mut best = Best::new(k, false);
-        let lists: Vec<&[Occurrence]> =
-            query.terms.iter().map(|term| &*self.postings[term.number as usize]).collect();
-        if scope.len() * POSTINGS_PER_DOCUMENT < lists.iter().map(|list| list.len() as u64).sum() {
+        let lists_of =
+            |term: &Weighted| self.postings.of(term.number).zip(std::iter::repeat(term.weight));
+        let lists: Vec<_> = query.terms.iter().flat_map(lists_of).collect();
+        if scope.len() * POSTINGS_PER_DOCUMENT
+            < lists.iter().map(|(list, _)| list.len() as u64).sum()
+        {
             let scorer = self.scorer(&query);
             let scored = scope.iter().map(|doc| (doc, scorer(doc)));
             scored
@@ -137,19 +140,19 @@ impl Keywords {
     fn sum_postings(
         &self,
         query: &Query,
-        mut lists: Vec<&[Occurrence]>,
+        mut lists: Vec<(&[Occurrence], f32)>,
         scope: &DocSet,
         best: &mut Best,
     ) {
         let mut sums = [0.0f32; WINDOW];
         let mut touched = [0u64; WINDOW / 64];
-        while let Some(first) = lists.iter().filter_map(|list| Some(list.first()?.id)).min() {
-            for (list, term) in lists.iter_mut().zip(&query.terms) {
+        while let Some(first) = lists.iter().filter_map(|(list, _)| Some(list.first()?.id)).min() {
+            for (list, weight) in &mut lists {
                 while let [Occurrence { id: doc, count }, ref rest @ ..] = **list
                     && ((doc - first) as usize) < WINDOW
                 {
                     let slot = (doc - first) as usize;
-                    sums[slot] += query.gain(term.weight, count, self.lengths[doc as usize]);
+                    sums[slot] += query.gain(*weight, count, self.lengths[doc as usize]);
                     touched[slot / 64] |= 1 << (slot % 64);
                     *list = rest;
                 }

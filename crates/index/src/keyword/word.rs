@@ -31,9 +31,12 @@ impl Term {
     }
 
     pub fn word(word: &str) -> Self {
+        // Capitals make a name of a stop word: WHO, IT, vitamin D.
+        let is_name =
+            word.bytes().all(|byte| byte.is_ascii_uppercase()) && !matches!(word, "A" | "I");
         let word = fold(word);
         if lexicon::is_stop_word(&word) {
-            return Self::literal(&word, 0.0);
+            return Self::literal(&word, if is_name { 1.0 } else { 0.0 });
         }
         if word.len() > LONGEST_STEMMED
             || word.bytes().any(|byte| byte.is_ascii() && !byte.is_ascii_lowercase())
@@ -48,7 +51,8 @@ impl Term {
             _ => Algorithm::English,
         };
         let stem = Stemmer::new(algorithm).stem(lexicon::regular(&word));
-        Self { family: xxh3_64(root(&stem).as_bytes()), ..Self::literal(&stem, 1.0) }
+        let root = Some(root(&stem)).filter(|root| !lexicon::is_stop_word(root)).unwrap_or(&stem);
+        Self { family: xxh3_64(root.as_bytes()), ..Self::literal(&stem, 1.0) }
     }
 }
 
@@ -85,9 +89,10 @@ fn fold(word: &str) -> Cow<'_, str> {
 fn root(mut stem: &str) -> &str {
     for _ in 0..3 {
         let fits = |ending: &str| {
-            // A lone vowel is so common an ending that it may leave a shorter root.
-            let shortest = SHORTEST_ROOT - usize::from(matches!(ending, "a" | "e" | "i" | "o"));
-            stem.strip_suffix(ending).filter(|rest| rest.len() >= shortest)
+            // These are so common, or so plainly endings, that they may leave a shorter root.
+            let shortest = SHORTEST_ROOT
+                - usize::from(matches!(ending, "a" | "e" | "i" | "o" | "ach" | "ami"));
+            stem.strip_suffix(ending).filter(|rest| rest.len() >= shortest && !stem.ends_with("ss"))
         };
         let last = stem.as_bytes().last();
         match lexicon::ENDINGS

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use hnsw_rs::prelude::{Distance, Hnsw};
 
 use super::copies;
-use super::flatten::flatten;
+use super::flatten::{flatten, scrambled};
 use super::graph::{DEGREE, Graph, Outline, mark};
 use super::rows::{Row, Rows};
 use crate::disk::Blob;
@@ -82,9 +82,7 @@ fn link(
 ) -> Option<Vec<Vec<Row>>> {
     let go_on = || (!cancel.load(Ordering::Relaxed)).then_some(());
     // Rows come in order of time, and so of topic. A scrambled order gives early nodes links that span the topics.
-    let mut order = nodes.to_vec();
-    order.sort_unstable_by_key(|row| row.wrapping_mul(0x9e37_79b1));
-    for row in order {
+    for row in scrambled(nodes) {
         go_on()?;
         hnsw.insert((&[row], row as usize));
     }

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::disk::Line;
@@ -28,13 +29,13 @@ impl Code {
             vector.len() <= MOST_DIMENSIONS,
             "a vector has at most {MOST_DIMENSIONS} dimensions"
         );
-        dispatch!(Level::new(), _ => encode(vector))
+        dispatch!(Level::new(), simd => encode(simd, vector))
     }
 }
 
 /// Uses no operation whose result depends on the instruction set, so that codes are the same on every machine.
 #[inline(always)]
-fn encode(vector: &[f32]) -> Code {
+fn encode(simd: impl Simd, vector: &[f32]) -> Code {
     let mut lines = vec![Line([0; 64]); vector.len().div_ceil(64).max(1)];
     let quantised: &mut [i8] = bytemuck::cast_slice_mut(&mut lines);
     let mut buffer = vec![0.0; 2 * quantised.len()];
@@ -43,7 +44,7 @@ fn encode(vector: &[f32]) -> Code {
     for (value, &given) in values.iter_mut().zip(vector) {
         *value = given / largest;
     }
-    rotate(values, spare);
+    rotate(simd, values, spare);
     let factor = 127.0 / largest_magnitude(values);
     let mut square = 0;
     for (byte, &value) in quantised.iter_mut().zip(&*values) {
@@ -68,7 +69,7 @@ fn largest_magnitude(values: &[f32]) -> f32 {
 /// The butterflies are in constant-geometry order, which is orthogonal for any even size, not just powers of two.
 /// An even number of rounds leaves the result in `values`.
 #[inline(always)]
-fn rotate<'a>(mut values: &'a mut [f32], mut spare: &'a mut [f32]) {
+fn rotate<'a>(simd: impl Simd, mut values: &'a mut [f32], mut spare: &'a mut [f32]) {
     static SIGNS: LazyLock<Vec<f32>> = LazyLock::new(|| {
         let sign = |at: u64| if xxh3_64(&at.to_le_bytes()) & 1 == 0 { 1.0 } else { -1.0 };
         (0..(ROUNDS * MOST_DIMENSIONS) as u64).map(sign).collect()
@@ -79,8 +80,11 @@ fn rotate<'a>(mut values: &'a mut [f32], mut spare: &'a mut [f32]) {
         }
         for _ in 0..values.len().next_power_of_two().ilog2() {
             let (low, high) = values.split_at(values.len() / 2);
-            for ((pair, a), b) in spare.as_chunks_mut().0.iter_mut().zip(low).zip(high) {
-                *pair = [a + b, a - b];
+            let halves = low.as_chunks::<16>().0.iter().zip(high.as_chunks::<16>().0);
+            for (pairs, (a, b)) in spare.as_chunks_mut::<32>().0.iter_mut().zip(halves) {
+                let (a, b) = (f32x16::from_slice(simd, a), f32x16::from_slice(simd, b));
+                (a + b).zip_low(a - b).store_slice(&mut pairs[..16]);
+                (a + b).zip_high(a - b).store_slice(&mut pairs[16..]);
             }
             std::mem::swap(&mut values, &mut spare);
         }
@@ -97,7 +101,11 @@ mod tests {
         for dimensions in [1, 3, 100, 384, 4096] {
             let vector: Vec<f32> = (1..=dimensions).map(|at| (at as f32).sin()).collect();
             for level in levels() {
-                assert_eq!(dispatch!(level, _ => encode(&vector)), encode(&vector), "{level:?}");
+                assert_eq!(
+                    dispatch!(level, simd => encode(simd, &vector)),
+                    Code::new(&vector),
+                    "{level:?}"
+                );
             }
         }
     }

@@ -3,12 +3,15 @@
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::graph::{DEGREE, Links, mark};
-use super::rows::{Row, Rows, spaced};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::graph::{DEGREE, Links, is_marked, mark};
+use super::rows::{Row, Rows};
 use crate::best::Rank;
 
-/// Walks start from this many nodes, spread over the graph, in place of the upper layers.
-const ENTRIES: usize = 64;
+const FEWEST_ENTRIES: usize = 96;
+/// A larger sample would yield mostly outliers.
+const SAMPLE_PER_ENTRY: usize = 8;
 
 /// Returns the links of each row from `first` on, and the entries.
 pub(super) fn flatten(
@@ -28,13 +31,12 @@ pub(super) fn flatten(
         links[node].iter_mut().zip(chosen).for_each(|(link, other)| *link = other - first);
     }
 
-    let mut entries: Vec<Row> =
-        spaced(0..nodes.len() as u32, ENTRIES).map(|at| nodes[at as usize]).collect();
+    let mut entries = entries(rows, nodes, cancel)?;
     let mut reached = vec![0; links.len().div_ceil(64)];
     entries.iter().for_each(|&entry| flood(&links, entry - first, &mut reached));
     for &row in nodes {
         let node = row - first;
-        let is_reached = |node: u32| reached[node as usize / 64] >> (node % 64) & 1 == 1;
+        let is_reached = |node| is_marked(&reached, node);
         if is_reached(node) {
             continue;
         }
@@ -48,6 +50,40 @@ pub(super) fn flatten(
     Some((links, entries))
 }
 
+/// The nodes that walks start from, in place of the upper layers: the square root of their number.
+///
+/// Each is the node of a sample that is farthest from those before it, so a cluster that no path leads to gets one.
+fn entries(rows: &Rows, nodes: &[Row], cancel: &AtomicBool) -> Option<Vec<Row>> {
+    let count = nodes.len().isqrt().max(FEWEST_ENTRIES);
+    let mut sample = scrambled(nodes);
+    sample.truncate(SAMPLE_PER_ENTRY * count);
+    let (mut entries, mut nearest) = (Vec::new(), vec![-1.0f32; sample.len()]);
+    while entries.len() < count
+        && let Some(farthest) = (0..sample.len()).min_by(|&a, &b| nearest[a].total_cmp(&nearest[b]))
+    {
+        if cancel.load(Ordering::Relaxed) {
+            return None;
+        }
+        let entry = sample.swap_remove(farthest);
+        nearest.swap_remove(farthest);
+        let mut at = 0;
+        rows.score(rows.view(entry), &sample, |_, score| {
+            nearest[at] = nearest[at].max(score);
+            at += 1;
+        });
+        entries.push(entry);
+    }
+    entries.sort_unstable();
+    Some(entries)
+}
+
+/// The rows in a fixed order that owes nothing to time or topic.
+pub(super) fn scrambled(rows: &[Row]) -> Vec<Row> {
+    let mut order = rows.to_vec();
+    order.sort_by_cached_key(|row| xxh3_64(&row.to_le_bytes()));
+    order
+}
+
 /// Picks links that point in different directions, then fills up with the nearest of the rest.
 ///
 /// hnsw_rs keeps only the nearest when a list overflows, which cuts dense clusters off. One place is left free, for
@@ -56,9 +92,7 @@ fn choose(rows: &Rows, row: Row, candidates: &mut Vec<Row>) -> Vec<Row> {
     candidates.sort_unstable();
     candidates.dedup();
     let mut ranked = Vec::with_capacity(candidates.len());
-    rows.score_scattered(rows.view(row), candidates, |other, score| {
-        ranked.push(Rank::new(score, other))
-    });
+    rows.score(rows.view(row), candidates, |other, score| ranked.push(Rank::new(score, other)));
     ranked.sort_unstable_by_key(|&rank| Reverse(rank));
     *candidates = ranked.iter().map(|rank| rank.id()).collect();
 

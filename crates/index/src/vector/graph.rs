@@ -2,11 +2,11 @@
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::beam::Beam;
 use super::copies::Group;
 use super::rows::{Row, Rows, View};
 use super::simd;
@@ -16,6 +16,9 @@ use crate::{Doc, DocSet, Error};
 
 /// The most links of a node.
 pub(super) const DEGREE: usize = 32;
+
+/// A walk expands two nodes at a time, which keeps more loads in flight.
+const STEP: usize = 2 * DEGREE;
 
 /// A node's links, as offsets from the graph's first row. Unused places point at the node itself.
 pub(super) type Links = [u32; DEGREE];
@@ -52,15 +55,13 @@ pub(super) struct Found {
     pub leaders: Vec<Rank>,
 }
 
-#[derive(Default)]
-struct Scratch {
-    visited: Vec<u64>,
-    frontier: BinaryHeap<Rank>,
-    counted: foldhash::HashSet<Doc>,
+thread_local! {
+    static VISITED: RefCell<Vec<u64>> = RefCell::default();
 }
 
-thread_local! {
-    static SCRATCH: RefCell<Scratch> = RefCell::default();
+#[inline(always)]
+pub(super) fn is_marked(bits: &[u64], at: u32) -> bool {
+    bits[at as usize / 64] >> (at % 64) & 1 == 1
 }
 
 /// Sets a bit, and tells whether it was clear.
@@ -73,89 +74,78 @@ pub(super) fn mark(bits: &mut [u64], at: u32) -> bool {
 }
 
 impl Graph {
-    /// Walks until `beam` documents in scope beat every node not yet expanded. No `scope` means all documents.
+    /// Walks until `width` documents in scope beat every node not yet expanded. No `scope` means all documents.
     ///
     /// Gives up after scoring `budget` rows, as happens when the scope lies far from the query.
     pub fn walk(
         &self,
         rows: &Rows,
         query: View,
-        beam: usize,
+        width: usize,
         scope: Option<&DocSet>,
         budget: usize,
     ) -> Option<Found> {
         let links: &[Links] = self.links.items();
         let leads: &[u64] = self.leads.items();
         let first = rows.of_docs(&self.outline.docs).start;
-        SCRATCH.with_borrow_mut(|Scratch { visited, frontier, counted }| {
+        let (mut beam, mut leaders) = (Beam::new(width), Vec::new());
+        let mut counted = foldhash::HashSet::default();
+        let mut admit = |beam: &mut Beam, ranks: &[Rank]| {
+            for &rank in ranks {
+                if rank > beam.floor() {
+                    let (node, doc) = (rank.id() - first, rows.owner(rank.id()));
+                    simd::prefetch(&links[node as usize][0]);
+                    simd::prefetch(&links[node as usize][DEGREE / 2]);
+                    if is_marked(leads, node) {
+                        leaders.push(rank);
+                    }
+                    // A long document counts once, however many of its passages are near.
+                    let in_scope = scope.is_none_or(|scope| scope.contains(doc));
+                    beam.insert(rank, in_scope && (!rows.has_passages() || counted.insert(doc)));
+                }
+            }
+        };
+        admit(&mut beam, &self.score_entries(rows, query, width));
+        VISITED.with_borrow_mut(|visited| {
             visited.clear();
             visited.resize(leads.len(), 0);
-            frontier.clear();
-            counted.clear();
-            let mut nearest = BinaryHeap::with_capacity(beam);
-            let mut found = Found { rows: Vec::new(), leaders: Vec::new() };
-            let mut floor = Rank::LOWEST;
-
-            let mut passed = Vec::with_capacity(self.outline.entries.len().max(DEGREE));
-            rows.score_scattered(query, &self.outline.entries, |row, score| {
-                mark(visited, row - first);
-                passed.push(Rank::new(score, row));
-            });
+            let visited = visited.as_mut_slice();
+            self.outline.entries.iter().for_each(|entry| _ = mark(visited, entry - first));
             let mut scored = 0;
-            while scored <= budget {
-                for rank in passed.drain(..) {
-                    if rank < floor {
-                        continue;
-                    }
-                    let node = (rank.id() - first) as usize;
-                    frontier.push(rank);
-                    simd::prefetch(&links[node][0]);
-                    simd::prefetch(&links[node][DEGREE / 2]);
-                    if leads[node / 64] >> (node % 64) & 1 == 1 {
-                        found.leaders.push(rank);
-                    }
-                    if scope.is_some_and(|scope| !scope.contains(rows.owner(rank.id()))) {
-                        continue;
-                    }
-                    // A long document takes one place in the beam, however many of its passages are near.
-                    if rows.has_passages() && !counted.insert(rows.owner(rank.id())) {
-                        found.rows.push(rank);
-                    } else if nearest.len() < beam {
-                        nearest.push(Reverse(rank));
-                    } else if let Some(mut worst) = nearest.peek_mut() {
-                        *worst = Reverse(rank.max(worst.0));
-                    }
-                    if nearest.len() == beam {
-                        floor = nearest.peek().map_or(floor, |worst| worst.0);
-                    }
-                }
-
-                // Two nodes at a time keep more loads in flight.
-                let (mut fresh, mut count, mut expanded) = ([0; 2 * DEGREE], 0, 0);
-                while expanded < 2
-                    && let Some(next) = frontier.pop().filter(|&next| next >= floor)
-                {
-                    for &link in &links[(next.id() - first) as usize] {
-                        fresh[count % (2 * DEGREE)] = first + link;
+            while let Some(best) = beam.expand() {
+                let (mut fresh, mut count) = ([0; STEP], 0);
+                for row in [Some(best), beam.expand()].into_iter().flatten() {
+                    for &link in &links[(row - first) as usize] {
+                        fresh[count % STEP] = first + link;
                         count += usize::from(mark(visited, link));
                     }
-                    expanded += 1;
                 }
-                if expanded == 0 {
-                    found.rows.extend(nearest.into_iter().map(|rank| rank.0));
-                    return Some(found);
-                }
-                let (mut ranks, mut kept) = ([Rank::LOWEST; 2 * DEGREE], 0);
-                rows.score_scattered(query, &fresh[..count], |row, score| {
-                    let rank = Rank::new(score, row);
-                    ranks[kept % (2 * DEGREE)] = rank;
-                    kept += usize::from(rank > floor);
+                // Sifted without a branch, which would be unpredictable: the next row overwrites one that fails.
+                let (mut ranks, mut kept, floor) = ([Rank::LOWEST; STEP], 0, beam.floor());
+                rows.score(query, &fresh[..count], |row, score| {
+                    ranks[kept % STEP] = Rank::new(score, row);
+                    kept += usize::from(Rank::new(score, row) > floor);
                 });
-                passed.extend_from_slice(&ranks[..kept]);
+                admit(&mut beam, &ranks[..kept]);
                 scored += count;
+                if scored > budget {
+                    return None;
+                }
             }
-            None
-        })
+            Some(())
+        })?;
+        Some(Found { rows: beam.finish(), leaders })
+    }
+
+    /// The best `width` entries come first and in order, so that the beam turns the rest away at once.
+    fn score_entries(&self, rows: &Rows, query: View, width: usize) -> Vec<Rank> {
+        let mut ranks = Vec::with_capacity(self.outline.entries.len());
+        rows.score(query, &self.outline.entries, |row, score| ranks.push(Rank::new(score, row)));
+        if width < ranks.len() {
+            let (best, ..) = ranks.select_nth_unstable_by_key(width, |&rank| Reverse(rank));
+            best.sort_unstable_by_key(|&rank| Reverse(rank));
+        }
+        ranks
     }
 
     /// The group that a row leads, and its other members.

@@ -1,5 +1,6 @@
 //! Vector search: graphs over consecutive ranges of documents, and a scanned tail after them.
 
+mod beam;
 mod build;
 mod code;
 mod copies;

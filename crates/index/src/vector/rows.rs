@@ -11,8 +11,8 @@ use crate::{Doc, Error};
 
 /// `similarity` looks at this many passages of each document.
 const MOST_COMPARED: usize = 16;
-/// How many cache lines ahead of the arithmetic the loads run.
-const PREFETCH_LINES: usize = 96;
+/// Rows are fetched, multiplied and reported this many at a time.
+const BATCH: usize = 64;
 
 pub(super) type Row = u32;
 
@@ -21,6 +21,20 @@ pub(super) type Row = u32;
 pub(super) struct View<'a> {
     pub lines: &'a [Line],
     pub scale: f32,
+}
+
+impl View<'_> {
+    #[inline]
+    fn cosine(self, other: Self) -> f32 {
+        let mut dot = [[0]];
+        simd::dots(Level::new(), self.lines, &[[other.lines]], &mut dot);
+        cosine(dot[0][0], self.scale, other.scale)
+    }
+}
+
+#[inline(always)]
+fn cosine(dot: i32, scale: f32, other_scale: f32) -> f32 {
+    (dot as f32 * (scale * other_scale)).clamp(-1.0, 1.0)
 }
 
 impl Code {
@@ -123,54 +137,45 @@ impl Rows {
         View { lines: self.lines.row(row as usize), scale: self.scales[row as usize] }
     }
 
-    #[inline(always)]
-    fn prefetch(&self, row: Row) {
-        self.lines.row(row as usize).iter().for_each(simd::prefetch);
-        simd::prefetch(&self.scales[row as usize]);
-    }
-
     /// Calls `each` with every row and its cosine with `query`.
     #[inline]
-    fn score(&self, query: View, rows: impl Iterator<Item = Row>, mut each: impl FnMut(Row, f32)) {
-        simd::dots(
-            Level::new(),
-            query.lines,
-            rows.map(|row| (row, self.lines.row(row as usize))),
-            |row, dot| {
-                each(
-                    row,
-                    (dot as f32 * (query.scale * self.scales[row as usize])).clamp(-1.0, 1.0),
-                );
-            },
-        );
+    pub(super) fn score(&self, query: View, rows: &[Row], mut each: impl FnMut(Row, f32)) {
+        let mut scores = [0.0; BATCH];
+        for batch in rows.chunks(BATCH) {
+            self.score_batch(query, batch, &mut scores);
+            batch.iter().zip(&scores).for_each(|(&row, &score)| each(row, score));
+        }
     }
 
-    /// As `score`, for rows that are unlikely to be in the cache.
-    #[inline]
-    pub(super) fn score_scattered(&self, query: View, rows: &[Row], each: impl FnMut(Row, f32)) {
-        let (first, later) = rows.split_at(rows.len().min(PREFETCH_LINES / self.width() + 1));
-        first.iter().for_each(|&row| self.prefetch(row));
-        let mut later = later.iter();
-        self.score(
-            query,
-            rows.iter()
-                .copied()
-                .inspect(|_| later.next().into_iter().for_each(|&row| self.prefetch(row))),
-            each,
+    fn score_batch(&self, query: View, batch: &[Row], scores: &mut [f32; BATCH]) {
+        // Asking for every row before using any lets their cache misses overlap.
+        let mut lines = [query.lines; BATCH];
+        for ((&row, lines), scale) in batch.iter().zip(&mut lines).zip(&mut *scores) {
+            let view = self.view(row);
+            simd::prefetch_start(view.lines);
+            (*lines, *scale) = (view.lines, view.scale);
+        }
+        let mut dots = [0; BATCH];
+        simd::dots::<4>(
+            Level::new(),
+            query.lines,
+            &lines.as_chunks().0[..batch.len().div_ceil(4)],
+            dots.as_chunks_mut().0,
         );
+        for (score, dot) in scores.iter_mut().zip(dots) {
+            *score = cosine(dot, query.scale, *score);
+        }
     }
 
     /// The best cosine of `query` with any of `rows`.
     #[inline]
     pub(super) fn best(&self, query: View, rows: impl Iterator<Item = Row>) -> Option<f32> {
-        let mut best = f32::NEG_INFINITY;
-        self.score(query, rows, |_, score| best = best.max(score));
-        best.is_finite().then_some(best)
+        rows.map(|row| query.cosine(self.view(row))).reduce(f32::max)
     }
 
     #[inline]
     pub(super) fn between(&self, a: Row, b: Row) -> f32 {
-        self.best(self.view(a), std::iter::once(b)).unwrap_or(-1.0)
+        self.view(a).cosine(self.view(b))
     }
 
     pub fn cosine(&self, query: &Code, doc: Doc) -> Option<f32> {

@@ -11,11 +11,11 @@ use super::{Code, Vectors};
 use crate::best::Best;
 use crate::{Doc, DocSet, Scored};
 
-const DEFAULT_BEAM: usize = 64;
+const DEFAULT_BEAM: usize = 32;
 /// The shortlist's margin at the default beam, in standard deviations.
-const MARGIN: f32 = 1.5;
+const MARGIN: f32 = 1.6;
 /// A walk scores about this many rows for each place in its beam.
-const ROWS_PER_PLACE: f32 = 20.0;
+const ROWS_PER_PLACE: f32 = 25.0;
 /// Scoring a row in a walk costs about as much as scanning this many sketches, or this many rows.
 const SKETCHES_PER_STEP: f32 = 10.0;
 const ROWS_PER_STEP: f32 = 2.0;
@@ -25,6 +25,7 @@ struct Search<'a> {
     rows: &'a Rows,
     query: View<'a>,
     scope: &'a DocSet,
+    k: usize,
     beam: usize,
     /// Absent when scans are exact.
     shortlist: Option<Shortlist<'a>>,
@@ -43,17 +44,17 @@ impl Vectors {
         if k == 0 || query.lines.len() != rows.width() {
             return Vec::new();
         }
-        let beam = beam.unwrap_or(DEFAULT_BEAM.max(k.saturating_mul(2))).max(k);
+        let beam = beam.unwrap_or(DEFAULT_BEAM.max(k.saturating_add(k / 3))).max(k);
         let all = 0..rows.doc_count();
         let in_scope = scope.range_cardinality(all.clone());
         let expected_rows = in_scope * u64::from(rows.len()) / u64::from(all.end);
         let exact =
             in_scope <= beam as u64 || expected_rows <= EXACT_ROWS.min(self.segment_size) as u64;
-        let margin = MARGIN * (beam as f32 / DEFAULT_BEAM as f32).powf(0.3);
+        let margin = MARGIN * (beam as f32 / DEFAULT_BEAM as f32).powf(0.4).max(1.0);
         let sketches = self.sketches.as_ref().filter(|_| !exact);
         let shortlist = sketches.map(|sketches| Shortlist::new(sketches, query.view(), k, margin));
         let best = Best::new(k, rows.has_passages());
-        let mut search = Search { rows, query: query.view(), scope, beam, shortlist, best };
+        let mut search = Search { rows, query: query.view(), scope, k, beam, shortlist, best };
         if exact {
             search.scan(scope, all);
             return search.best.finish();
@@ -87,11 +88,13 @@ impl Search<'_> {
             in_scope as f32 * self.rows.of_docs(&docs).len() as f32 / docs.len() as f32;
         let scan_cost = rows_in_scope
             / if self.shortlist.is_some() { SKETCHES_PER_STEP } else { ROWS_PER_STEP };
-        let walk_cost = self.beam as f32 * ROWS_PER_PLACE / share;
+        // A walk also passes through nodes out of scope, so it needs fewer in scope for the same recall.
+        let width = self.k.max((self.beam as f32 * share.sqrt()) as usize);
+        let walk_cost = width as f32 * ROWS_PER_PLACE / share;
         let filter = (in_scope < in_graph).then_some(self.scope);
         let budget = (2.0 * scan_cost) as usize;
         let found = (walk_cost < scan_cost)
-            .then(|| graph.walk(self.rows, self.query, self.beam, filter, budget));
+            .then(|| graph.walk(self.rows, self.query, width, filter, budget));
         let Some(mut found) = found.flatten() else { return self.scan(self.scope, docs) };
 
         found
@@ -148,9 +151,8 @@ impl Search<'_> {
     }
 
     fn score(&mut self, batch: &[Row]) {
-        self.rows.score_scattered(self.query, batch, |row, score| {
-            self.best.offer(self.rows.owner(row), score)
-        });
+        self.rows
+            .score(self.query, batch, |row, score| self.best.offer(self.rows.owner(row), score));
     }
 
     fn score_shortlist(&mut self) {

@@ -8,6 +8,9 @@ use super::sketch::Sketches;
 use crate::Doc;
 use crate::disk::Line;
 
+/// A distance this many standard deviations under half the bits owes nothing to chance.
+const CLEAR_LEAD: f32 = 6.0;
+
 pub(super) struct Shortlist<'a> {
     sketches: &'a Sketches,
     query: Vec<Line>,
@@ -19,8 +22,9 @@ pub(super) struct Shortlist<'a> {
     kth: usize,
     within_kth: usize,
     last_counted: Option<Doc>,
-    limit: u32,
-    kept: Vec<(Row, u32)>,
+    limit: u16,
+    kept: Vec<(Row, u16)>,
+    distances: Vec<u16>,
 }
 
 impl<'a> Shortlist<'a> {
@@ -35,21 +39,24 @@ impl<'a> Shortlist<'a> {
             kth: bits,
             within_kth: 0,
             last_counted: None,
-            limit: u32::MAX,
-            kept: Vec::new(),
+            limit: u16::MAX,
+            kept: Vec::with_capacity(1024),
+            distances: Vec::new(),
         }
     }
 
     pub fn consider(&mut self, rows: &Rows, batch: &[Row]) {
-        // Written without a branch, which would be unpredictable: a row that fails is overwritten by the next.
+        self.sketches.compare(&self.query, batch, &mut self.distances);
         let (first, limit) = (self.kept.len(), self.limit);
-        self.kept.resize(first + batch.len(), (0, 0));
-        let (room, mut count) = (&mut self.kept[first..], 0);
-        self.sketches.compare(&self.query, batch, |row, distance| {
-            room[count] = (row, distance);
-            count += usize::from(distance <= limit);
-        });
-        self.kept.truncate(first + count);
+        for (rows, distances) in batch.chunks(32).zip(self.distances.chunks(32)) {
+            // A mask first, since a branch on each row would be unpredictable.
+            let mut near = within(distances, limit);
+            while near != 0 {
+                let at = near.trailing_zeros() as usize;
+                self.kept.push((rows[at], distances[at]));
+                near &= near - 1;
+            }
+        }
         for &(row, distance) in &self.kept[first..] {
             if distance as usize <= self.kth
                 && self.last_counted.replace(rows.owner(row)) != self.last_counted
@@ -70,7 +77,11 @@ impl<'a> Shortlist<'a> {
             self.kth -= 1;
         }
         let (kth, bits) = (self.kth as f32 + 1.0, self.histogram.len() as f32);
-        self.limit = (kth + self.margin * (kth * (1.0 - kth / bits)).sqrt()) as u32;
+        let deviation = (kth * (1.0 - kth / bits)).sqrt();
+        // The closer the `k`th is to what chance gives, the more of its lead is luck.
+        let lead = (bits / 2.0 - kth) / (bits.sqrt() / 2.0);
+        let luck = (1.0 - lead / CLEAR_LEAD).clamp(0.0, 1.0);
+        self.limit = (kth + self.margin * (1.0 + luck) * deviation) as u16;
     }
 
     /// Lets rows that are already scored tighten the limit.
@@ -82,10 +93,26 @@ impl<'a> Shortlist<'a> {
 
     /// The rows that are still within the limit.
     pub fn finish(self) -> Vec<Row> {
-        self.kept
-            .iter()
-            .filter(|&&(_, distance)| distance <= self.limit)
-            .map(|&(row, _)| row)
-            .collect()
+        let (mut rows, mut count) = (vec![0; self.kept.len()], 0);
+        for (row, distance) in self.kept {
+            rows[count] = row;
+            count += usize::from(distance <= self.limit);
+        }
+        rows.truncate(count);
+        rows
     }
+}
+
+/// A bit for each of up to 32 distances, set if it is at most `limit`.
+#[inline]
+fn within(distances: &[u16], limit: u16) -> u32 {
+    let (eights, rest) = distances.as_chunks::<8>();
+    let mut mask =
+        rest.iter().rev().fold(0, |mask, &distance| mask << 1 | u32::from(distance <= limit));
+    for eight in eights.iter().rev() {
+        // The product gathers the low bit of each byte into its top byte.
+        let flags = u64::from_le_bytes(eight.map(|distance| u8::from(distance <= limit)));
+        mask = mask << 8 | (flags.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32;
+    }
+    mask
 }

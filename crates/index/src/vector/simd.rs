@@ -5,37 +5,35 @@ use fearless_simd::Level;
 
 use crate::disk::Line;
 
-/// Calls `each` with the tag of every row and its dot product with `query`. Values lie in -127..=127.
+/// The dot product of `query` with each row. Values lie in -127..=127, and rows are as long as the query.
+///
+/// Several rows at a time keep the multipliers busy, as their sums do not wait for each other.
 #[inline]
-pub(super) fn dots<'a>(
+pub(super) fn dots<const N: usize>(
     level: Level,
     query: &[Line],
-    rows: impl Iterator<Item = (u32, &'a [Line])>,
-    each: impl FnMut(u32, i32),
+    rows: &[[&[Line]; N]],
+    out: &mut [[i32; N]],
 ) {
     #[cfg(target_arch = "x86_64")]
     if let Some(token) = level.as_avx512() {
-        return x86::dots_avx512(token, query, rows, each);
+        return x86::dots_avx512(token, query, rows, out);
     } else if let Some(token) = level.as_avx2() {
-        return x86::dots_avx2(token, query, rows, each);
+        return x86::dots_avx2(token, query, rows, out);
     }
     #[cfg(target_arch = "aarch64")]
     if let Some(token) = level.as_neon() {
-        return arm::dots_neon(token, query, rows, each);
+        return arm::dots_neon(token, query, rows.as_flattened(), out.as_flattened_mut());
     }
     let _ = level;
-    dots_portable(query, rows, each);
+    dots_portable(query, rows.as_flattened(), out.as_flattened_mut());
 }
 
-fn dots_portable<'a>(
-    query: &[Line],
-    rows: impl Iterator<Item = (u32, &'a [Line])>,
-    mut each: impl FnMut(u32, i32),
-) {
+fn dots_portable(query: &[Line], rows: &[&[Line]], out: &mut [i32]) {
     let query: &[i8] = bytemuck::cast_slice(query);
-    for (tag, row) in rows {
+    for (row, dot) in rows.iter().zip(out) {
         let row: &[i8] = bytemuck::cast_slice(row);
-        each(tag, query.iter().zip(row).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum());
+        *dot = query.iter().zip(row).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum();
     }
 }
 
@@ -49,53 +47,63 @@ mod x86 {
 
     fearless_simd::kernel!(
         #[inline]
-        pub fn dots_avx512<'a>(
+        pub fn dots_avx512<const N: usize>(
             token: Avx512,
             query: &[Line],
-            rows: impl Iterator<Item = (u32, &'a [Line])>,
-            each: impl FnMut(u32, i32),
+            rows: &[[&[Line]; N]],
+            out: &mut [[i32; N]],
         ) {
-            let mut each = each;
-            // VNNI wants one side unsigned. Each row is shifted up by 128, and `start` takes the shift back out.
-            let (shift, zero) = (_mm512_set1_epi8(i8::MIN), _mm512_setzero_si512());
-            let mut excess = zero;
+            // VNNI wants one side unsigned. Each row is shifted up by 128, and `excess` takes the shift back out.
+            let shift = _mm512_set1_epi8(i8::MIN);
+            let mut excess = _mm512_setzero_si512();
             for &line in query {
                 excess = _mm512_dpbusd_epi32(excess, shift, cast(line));
             }
-            let start = _mm512_sub_epi32(zero, excess);
-            for (tag, row) in rows {
-                let mut sum = start;
-                for (&a, &b) in query.iter().zip(row) {
-                    sum = _mm512_dpbusd_epi32(sum, _mm512_xor_si512(cast(b), shift), cast(a));
+            for (rows, dots) in rows.iter().zip(out) {
+                assert!(rows.iter().all(|row| row.len() == query.len()));
+                let mut sums = [_mm512_setzero_si512(); N];
+                for (at, &line) in query.iter().enumerate() {
+                    for (sum, row) in sums.iter_mut().zip(rows) {
+                        *sum = _mm512_dpbusd_epi32(
+                            *sum,
+                            _mm512_xor_si512(cast(row[at]), shift),
+                            cast(line),
+                        );
+                    }
                 }
-                each(tag, _mm512_reduce_add_epi32(sum));
+                for (dot, sum) in dots.iter_mut().zip(sums) {
+                    *dot = _mm512_reduce_add_epi32(_mm512_sub_epi32(sum, excess));
+                }
             }
         }
     );
 
     fearless_simd::kernel!(
         #[inline]
-        pub fn dots_avx2<'a>(
+        pub fn dots_avx2<const N: usize>(
             token: Avx2,
             query: &[Line],
-            rows: impl Iterator<Item = (u32, &'a [Line])>,
-            each: impl FnMut(u32, i32),
+            rows: &[[&[Line]; N]],
+            out: &mut [[i32; N]],
         ) {
-            let mut each = each;
             let ones = _mm256_set1_epi16(1);
-            for (tag, row) in rows {
-                let mut sum = _mm256_setzero_si256();
-                for (&a, &b) in query.iter().zip(row) {
-                    for (a, b) in
-                        cast::<_, [__m256i; 2]>(a).into_iter().zip(cast::<_, [__m256i; 2]>(b))
-                    {
-                        // Two products of at most 127 x 127 cannot saturate an i16.
-                        let pairs =
-                            _mm256_maddubs_epi16(_mm256_abs_epi8(a), _mm256_sign_epi8(b, a));
-                        sum = _mm256_add_epi32(sum, _mm256_madd_epi16(pairs, ones));
+            for (rows, dots) in rows.iter().zip(out) {
+                assert!(rows.iter().all(|row| row.len() == query.len()));
+                let mut sums = [_mm256_setzero_si256(); N];
+                for (at, &line) in query.iter().enumerate() {
+                    for (sum, row) in sums.iter_mut().zip(rows) {
+                        let (a, b): ([__m256i; 2], [__m256i; 2]) = (cast(line), cast(row[at]));
+                        for half in 0..2 {
+                            // Two products of at most 127 x 127 cannot saturate an i16.
+                            let signed = _mm256_sign_epi8(b[half], a[half]);
+                            let pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(a[half]), signed);
+                            *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, ones));
+                        }
                     }
                 }
-                each(tag, cast::<_, [i32; 8]>(sum).iter().sum());
+                for (dot, sum) in dots.iter_mut().zip(sums) {
+                    *dot = cast::<_, [i32; 8]>(sum).iter().sum();
+                }
             }
         }
     );
@@ -111,14 +119,8 @@ mod arm {
 
     fearless_simd::kernel!(
         #[inline]
-        pub fn dots_neon<'a>(
-            token: Neon,
-            query: &[Line],
-            rows: impl Iterator<Item = (u32, &'a [Line])>,
-            each: impl FnMut(u32, i32),
-        ) {
-            let mut each = each;
-            for (tag, row) in rows {
+        pub fn dots_neon(token: Neon, query: &[Line], rows: &[&[Line]], out: &mut [i32]) {
+            for (&row, dot) in rows.iter().zip(out) {
                 let mut sums = [vdupq_n_s32(0); 4];
                 for (&a, &b) in query.iter().zip(row) {
                     let (a, b): ([int8x16_t; 4], [int8x16_t; 4]) = (cast(a), cast(b));
@@ -130,10 +132,8 @@ mod arm {
                         );
                     }
                 }
-                each(
-                    tag,
-                    vaddvq_s32(vaddq_s32(vaddq_s32(sums[0], sums[1]), vaddq_s32(sums[2], sums[3]))),
-                );
+                *dot =
+                    vaddvq_s32(vaddq_s32(vaddq_s32(sums[0], sums[1]), vaddq_s32(sums[2], sums[3])));
             }
         }
     );
@@ -154,6 +154,15 @@ pub(super) fn prefetch<T>(item: &T) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
     let _ = address;
+}
+
+/// Starts to load the first lines of a row. The processor follows on by itself through a longer one.
+#[inline(always)]
+pub(super) fn prefetch_start(row: &[Line]) {
+    match row.first_chunk::<6>() {
+        Some(start) => start.iter().for_each(prefetch),
+        None => row.iter().for_each(prefetch),
+    }
 }
 
 /// Every level that this machine can run.
@@ -183,15 +192,16 @@ mod tests {
         for width in [1, 2, 6, 13, 64] {
             let mut rows = vec![vec![Line([127; 64]); width], vec![Line([-127; 64]); width]];
             let mut line = || Line(std::array::from_fn(|_| random.random_range(-127..=127)));
-            rows.extend((0..8).map(|_| (0..width).map(|_| line()).collect()));
+            rows.extend((0..10).map(|_| (0..width).map(|_| line()).collect()));
+            let rows: Vec<&[Line]> = rows.iter().map(Vec::as_slice).collect();
             for query in &rows {
-                let tagged = || (0..).zip(rows.iter().map(Vec::as_slice));
-                let mut expected = Vec::new();
-                dots_portable(query, tagged(), |tag, dot| expected.push((tag, dot)));
+                let mut expected = [0; 12];
+                dots_portable(query, &rows, &mut expected);
                 for level in levels() {
-                    let mut found = Vec::new();
-                    dots(level, query, tagged(), |tag, dot| found.push((tag, dot)));
-                    assert_eq!(found, expected, "{level:?}");
+                    let (mut singly, mut by_fours) = ([0; 12], [0; 12]);
+                    dots::<1>(level, query, rows.as_chunks().0, singly.as_chunks_mut().0);
+                    dots::<4>(level, query, rows.as_chunks().0, by_fours.as_chunks_mut().0);
+                    assert_eq!((singly, by_fours), (expected, expected), "{level:?}");
                 }
             }
         }

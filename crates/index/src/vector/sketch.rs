@@ -6,7 +6,6 @@
 use fearless_simd::{Level, dispatch};
 
 use super::rows::{Row, Rows, View, spaced};
-use super::simd;
 use crate::disk::Line;
 
 /// Up to this many rows are scanned exactly, and an index has no sketches until it has as many.
@@ -96,32 +95,45 @@ impl Sketches {
         sketch
     }
 
-    /// Calls `each` with every row and the number of bits in which it differs from `query`.
-    #[inline]
-    pub fn compare(&self, query: &[Line], rows: &[Row], each: impl FnMut(Row, u32)) {
+    /// Sets `distances` to the number of bits in which each row differs from `query`.
+    pub fn compare(&self, query: &[Line], rows: &[Row], distances: &mut Vec<u16>) {
+        distances.resize(rows.len().next_multiple_of(4), 0);
         dispatch!(Level::new(), _ => match query {
             // A known width lets the compiler keep the query in registers.
-            [line] => self.compare_inline(&[*line], rows, each),
-            _ => self.compare_inline(query, rows, each),
+            [line] => self.compare_inline(&[*line], rows, distances),
+            _ => self.compare_inline(query, rows, distances),
         });
+        distances.truncate(rows.len());
     }
 
     #[inline(always)]
-    fn compare_inline(&self, query: &[Line], rows: &[Row], mut each: impl FnMut(Row, u32)) {
-        let words = |line: &Line| bytemuck::cast::<_, [u64; 8]>(*line);
-        for (at, &row) in rows.iter().enumerate() {
-            if let Some(&later) = rows.get(at + 24) {
-                simd::prefetch(&self.lines[later as usize * query.len()]);
-            }
-            let mut counts = [0u64; 8];
-            for (a, b) in query.iter().zip(&self.lines[row as usize * query.len()..][..query.len()])
+    fn compare_inline(&self, query: &[Line], rows: &[Row], distances: &mut [u16]) {
+        let (fours, rest) = rows.as_chunks();
+        let distances = distances.as_chunks_mut().0;
+        for (four, distances) in fours.iter().zip(&mut *distances) {
+            *distances = self.compare_four(query, four);
+        }
+        if !rest.is_empty() {
+            distances[fours.len()] =
+                self.compare_four(query, &std::array::from_fn(|at| rest[at % rest.len()]));
+        }
+    }
+
+    /// The four counts share each 64-bit lane, so that one sum across the lanes serves them all.
+    #[inline(always)]
+    fn compare_four(&self, query: &[Line], rows: &[Row; 4]) -> [u16; 4] {
+        let mut counts = [0u64; 8];
+        for (place, &row) in rows.iter().enumerate() {
+            for (&a, &b) in
+                query.iter().zip(&self.lines[row as usize * query.len()..][..query.len()])
             {
-                let (a, b) = (words(a), words(b));
+                let (a, b): ([u64; 8], [u64; 8]) = (bytemuck::cast(a), bytemuck::cast(b));
                 for word in 0..8 {
-                    counts[word] += u64::from((a[word] ^ b[word]).count_ones());
+                    counts[word] += u64::from((a[word] ^ b[word]).count_ones()) << (16 * place);
                 }
             }
-            each(row, counts.iter().sum::<u64>() as u32);
         }
+        let sum: u64 = counts.iter().sum();
+        [sum as u16, (sum >> 16) as u16, (sum >> 32) as u16, (sum >> 48) as u16]
     }
 }
