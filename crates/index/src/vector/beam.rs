@@ -6,7 +6,9 @@ use crate::best::Rank;
 #[derive(Clone, Copy)]
 struct Place {
     rank: Rank,
-    /// Whether it counts towards the width. Nodes out of scope do not: they only lead the way.
+    /// Nodes out of scope only lead the way.
+    in_scope: bool,
+    /// Whether it counts towards the width.
     counts: bool,
     expanded: bool,
 }
@@ -39,9 +41,9 @@ impl Beam {
 
     /// Takes a node that is above the floor.
     #[inline]
-    pub fn insert(&mut self, rank: Rank, counts: bool) {
+    pub fn insert(&mut self, rank: Rank, in_scope: bool, counts: bool) {
         let at = self.places.partition_point(|place| place.rank > rank);
-        self.places.insert(at, Place { rank, counts, expanded: false });
+        self.places.insert(at, Place { rank, in_scope, counts, expanded: false });
         self.cursor = self.cursor.min(at);
         self.counted += usize::from(counts);
         if self.counted >= self.width {
@@ -66,8 +68,8 @@ impl Beam {
         None
     }
 
-    /// The nodes that count.
+    /// The nodes in scope.
     pub fn finish(self) -> Vec<Rank> {
-        self.places.iter().filter(|place| place.counts).map(|place| place.rank).collect()
+        self.places.iter().filter(|place| place.in_scope).map(|place| place.rank).collect()
     }
 }

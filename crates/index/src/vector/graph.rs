@@ -101,7 +101,8 @@ impl Graph {
                     }
                     // A long document counts once, however many of its passages are near.
                     let in_scope = scope.is_none_or(|scope| scope.contains(doc));
-                    beam.insert(rank, in_scope && (!rows.has_passages() || counted.insert(doc)));
+                    let counts = in_scope && (!rows.has_passages() || counted.insert(doc));
+                    beam.insert(rank, in_scope, counts);
                 }
             }
         };

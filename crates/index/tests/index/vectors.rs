@@ -140,7 +140,8 @@ fn long_documents_do_not_crowd_out_the_others() {
     }
     assert!(recall(&index, &queries, None, None) >= 0.95);
     settle(&mut index);
-    assert!(recall(&index, &queries, None, Some(24)) >= 0.95);
+    let walked = recall(&index, &queries, None, Some(24));
+    assert!(walked >= 0.95, "{walked}");
 }
 
 #[test]
