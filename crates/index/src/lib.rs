@@ -36,3 +36,10 @@ pub type Doc = u32;
 
 /// A set of documents.
 pub type DocSet = roaring::RoaringBitmap;
+
+/// Those of `docs` that are not `visible`.
+fn hidden(docs: std::ops::Range<Doc>, visible: &DocSet) -> DocSet {
+    let mut all = DocSet::new();
+    all.insert_range(docs);
+    all - visible
+}

@@ -53,13 +53,7 @@ impl<T: Pod, const CHUNK: usize> Column<T, CHUNK> {
     /// The items of consecutive rows.
     #[inline]
     pub fn items(&self, rows: Range<usize>) -> impl Iterator<Item = &T> {
-        self.slices(rows).flatten()
-    }
-
-    /// The items of consecutive rows, a slice for each chunk.
-    #[inline]
-    pub fn slices(&self, rows: Range<usize>) -> impl Iterator<Item = &[T]> {
-        (rows.start / CHUNK..rows.end.div_ceil(CHUNK)).map(move |number| {
+        (rows.start / CHUNK..rows.end.div_ceil(CHUNK)).flat_map(move |number| {
             let first = number * CHUNK;
             let (start, end) = (rows.start.saturating_sub(first), (rows.end - first).min(CHUNK));
             &self.chunk(number)[start * self.width..end * self.width]

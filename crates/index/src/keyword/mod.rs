@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{Column, Loader, Part, SavedColumn, Saver};
-use crate::{Doc, DocSet, Error};
+use crate::{Doc, DocSet, Error, hidden};
 use postings::Postings;
 pub use terms::Terms;
 use vocabulary::{Entry, Vocabulary};
@@ -24,12 +24,10 @@ struct Occurrence {
     count: u8,
 }
 
-/// Each document's terms, one document after another.
-type Contents = Column<Occurrence, { 1 << 20 }>;
-
 pub(crate) struct Keywords {
     vocabulary: Vocabulary,
-    contents: Contents,
+    /// Each document's terms, one document after another.
+    contents: Column<Occurrence, { 1 << 20 }>,
     /// Where each document starts in `contents`, and where the last one ends.
     starts: Vec<u64>,
     /// Each document's number of terms, repeats included.
@@ -117,20 +115,13 @@ impl Keywords {
             lengths: loader.growing(&saved.lengths)?,
             ..Self::new()
         };
-        keywords.invert();
-        let mut hidden = DocSet::new();
-        hidden.insert_range(..keywords.len() as Doc);
-        (hidden - visible).iter().for_each(|doc| keywords.visibility_changed(doc, false));
+        // Counts every document, then takes the hidden ones out, as they are usually few.
+        let docs = keywords.len() as Doc;
+        keywords.postings = Postings::after_load(docs);
+        keywords.frequencies = keywords.count_terms(docs);
+        keywords.visible_count = docs.into();
+        keywords.visible_length = keywords.lengths.iter().map(|&length| u64::from(length)).sum();
+        hidden(0..docs, visible).iter().for_each(|doc| keywords.visibility_changed(doc, false));
         Ok(keywords)
-    }
-
-    /// Derives the postings, and the statistics as they are with every document visible.
-    fn invert(&mut self) {
-        self.frequencies = vec![0; self.vocabulary.entries().len()];
-        let all = 0..self.starts[self.len()] as usize;
-        self.contents.items(all).for_each(|term| self.frequencies[term.id as usize] += 1);
-        self.postings = Postings::invert(&self.contents, &self.starts, &self.frequencies);
-        self.visible_count = self.len() as u64;
-        self.visible_length = self.lengths.iter().map(|&length| u64::from(length)).sum();
     }
 }

@@ -121,7 +121,7 @@ impl Keywords {
         let query = self.prepare(query);
         let mut best = Best::new(k, false);
         let lists_of =
-            |term: &Weighted| self.postings.of(term.number).zip(std::iter::repeat(term.weight));
+            |term: &Weighted| self.postings_of(term.number).zip(std::iter::repeat(term.weight));
         let lists: Vec<_> = query.terms.iter().flat_map(lists_of).collect();
         if scope.len() * POSTINGS_PER_DOCUMENT
             < lists.iter().map(|(list, _)| list.len() as u64).sum()

@@ -73,9 +73,7 @@ impl Build {
     }
 }
 
-/// Inserts the nodes, and returns for each row in `range` the rows that it was linked to or from, on any layer.
-///
-/// As a cluster fills, hnsw_rs drops the links that lead out of it. Reading the graph at each doubling keeps them.
+/// Inserts the nodes, and returns for each row in `range` the rows that it is linked to or from, on any layer.
 fn link(
     hnsw: &Hnsw<'static, Row, RowDistance>,
     nodes: &[Row],
@@ -85,22 +83,19 @@ fn link(
     let go_on = || (!cancel.load(Ordering::Relaxed)).then_some(());
     let mut neighbours = vec![Vec::new(); range.len()];
     // Rows come in order of time, and so of topic. A scrambled order gives early nodes links that span the topics.
-    for (inserted, row) in (1usize..).zip(scrambled(nodes)) {
+    for row in scrambled(nodes) {
         go_on()?;
         hnsw.insert((&[row], row as usize));
-        if inserted != nodes.len() >> (nodes.len() / inserted).ilog2() {
-            continue;
-        }
-        for layer in 0..=usize::from(hnsw.get_max_level_observed()) {
-            for point in hnsw.get_point_indexation().get_layer_iterator(layer) {
-                go_on()?;
-                let row = point.get_origin_id() as Row;
-                // Above its own layer a point lists only the stepping stones of its insertion.
-                for neighbour in point.get_neighborhood_id().iter().take(layer + 1).flatten() {
-                    let other = neighbour.d_id as Row;
-                    neighbours[(row - range.start) as usize].push(other);
-                    neighbours[(other - range.start) as usize].push(row);
-                }
+    }
+    for layer in 0..=usize::from(hnsw.get_max_level_observed()) {
+        for point in hnsw.get_point_indexation().get_layer_iterator(layer) {
+            go_on()?;
+            let row = point.get_origin_id() as Row;
+            // Above its own layer a point lists only the stepping stones of its insertion.
+            for neighbour in point.get_neighborhood_id().iter().take(layer + 1).flatten() {
+                let other = neighbour.d_id as Row;
+                neighbours[(row - range.start) as usize].push(other);
+                neighbours[(other - range.start) as usize].push(row);
             }
         }
     }

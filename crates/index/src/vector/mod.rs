@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{Loader, Saver};
-use crate::{Doc, DocSet, Error, Options};
+use crate::{Doc, DocSet, Error, Options, hidden};
 pub use build::{Build, Built};
 pub use code::Code;
 use graph::{Graph, Outline, SavedGraph};
@@ -62,12 +62,6 @@ impl Segment {
     fn docs(&self) -> &Range<Doc> {
         &self.graph.outline.docs
     }
-}
-
-fn hidden(docs: Range<Doc>, visible: &DocSet) -> DocSet {
-    let mut all = DocSet::new();
-    all.insert_range(docs);
-    all - visible
 }
 
 impl Vectors {

@@ -168,16 +168,12 @@ pub(super) fn prefetch_start(row: &[Line]) {
 /// Every level that this machine can run.
 #[cfg(test)]
 pub(super) fn levels() -> Vec<Level> {
-    let mut levels = vec![Level::baseline(), Level::new()];
+    let best = Level::new();
     #[cfg(target_arch = "x86_64")]
-    levels.extend(
-        Level::new()
-            .as_avx2()
-            .map(Level::Avx2)
-            .into_iter()
-            .chain(Level::new().as_sse4_2().map(Level::Sse4_2)),
-    );
-    levels
+    let lesser = [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)];
+    #[cfg(not(target_arch = "x86_64"))]
+    let lesser = [None];
+    [Level::baseline(), best].into_iter().chain(lesser.into_iter().flatten()).collect()
 }
 
 #[cfg(test)]
