@@ -1,0 +1,237 @@
+//! The measurements on which a verdict about two claims rests.
+
+use vouchmem_types::{Inference, Relation};
+
+use crate::clash::{Clash, Difference};
+use crate::lexicon::Role;
+use crate::overlap::{Overlap, Side};
+use crate::text::Term;
+use crate::weights::Scorer;
+
+/// Above this, two claims contradict each other. Set for few false alarms, not for balance.
+const CONTRADICTS_ABOVE: f32 = 0.7;
+/// The same, without a model.
+const SUSPECT_ABOVE: f32 = 0.7;
+
+/// One named measurement, of about unit size.
+pub type Signal = (&'static str, f32);
+
+/// What the model said of two claims, in both directions.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Answers {
+    pub plain: [Inference; 2],
+    /// With the clash mended, if that was asked.
+    pub mended: Option<[Inference; 2]>,
+}
+
+/// What can be measured of two claims without a model.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Signals {
+    difference: Option<Difference>,
+    similarity: f32,
+    /// The weight of the terms that both claims have.
+    shared: f32,
+    /// That weight, as a share of the shorter claim and of the longer.
+    cover: [f32; 2],
+    anchor: f32,
+    nearness: f32,
+    negation: bool,
+    /// A rule, not a score, says that these cannot conflict.
+    exempt: bool,
+    /// The shorter claim has nothing that the longer lacks.
+    contained: bool,
+    dialogue: bool,
+    /// The rest, which only the scorers read.
+    others: [Signal; 11],
+}
+
+impl Signals {
+    /// `similarity` is that of the whole texts, so it is given only if each is one claim.
+    pub fn new(overlap: &Overlap<'_>, similarity: Option<f32>) -> Self {
+        let sides = &overlap.sides;
+        let shorter = overlap.shorter();
+        let (short, long) = (&sides[shorter], &sides[1 - shorter]);
+        let clash = overlap.clashes.first();
+        let cover = [short, long].map(|side| side.shared_weight() / side.claim.weight);
+        let strongest = |wanted: &dyn Fn(&Clash) -> bool| {
+            let others = overlap.other_clashes().filter(|clash| wanted(clash));
+            others.map(|clash| clash.anchor + 0.2).fold(0.0, f32::max)
+        };
+        let in_clash = |at: usize| overlap.main_clashes().any(|it| it.terms[shorter].contains(&at));
+        let negation = overlap.negation_differs();
+        let dialogue = sides.iter().any(|side| side.claim.speaker.is_some());
+        let mut signals = Self {
+            difference: clash.map(|clash| clash.difference),
+            similarity: similarity
+                .filter(|it| it.is_finite())
+                .map_or(0.45 + 0.25 * (cover[0] + cover[1]), |it| it.clamp(0.0, 1.0)),
+            shared: short.shared_weight().min(long.shared_weight()),
+            cover,
+            anchor: clash.map_or(0.0, |clash| clash.anchor),
+            nearness: clash.map_or(0.0, |clash| clash.nearness),
+            negation,
+            exempt: clash.is_some_and(|clash| clash.is_harmless(sides)),
+            contained: short.terms(false).all(|(_, term)| term.is_common())
+                && clash.is_none()
+                && !negation
+                && overlap.keeps_logic(),
+            dialogue,
+            others: [
+                ("short_length", short.claim.weight.ln().min(3.0)),
+                ("long_length", long.claim.weight.ln().min(3.0)),
+                (
+                    "shared_values",
+                    short.terms(true).filter(|(_, term)| term.is_value()).count().min(2) as f32
+                        / 2.0,
+                ),
+                (
+                    "stray_value",
+                    short.terms(false).any(|(at, term)| term.is_value() && !in_clash(at)).into(),
+                ),
+                ("subject_clash", strongest(&|it| it.in_subjects == 2)),
+                ("second_name", strongest(&|it| it.difference == Difference::Name)),
+                (
+                    "second_value",
+                    strongest(&|it| {
+                        matches!(it.difference, Difference::Value | Difference::Opposite)
+                    }),
+                ),
+                ("subjects_unshared", sides.iter().all(has_own_subject).into()),
+                ("label", clash.is_some_and(|clash| clash.is_label).into()),
+                ("tells_of_change", sides[1].claim.tells_of_change().into()),
+                ("both_past", sides.iter().all(|side| side.claim.is_past()).into()),
+            ],
+        };
+        let refers_back = sides.iter().any(|side| side.claim.has(Role::Pronoun));
+        signals.exempt |= dialogue && !signals.is_pointed(refers_back);
+        signals
+    }
+
+    /// Talk is loose, and people say many things. It conflicts only where one thing is said twice
+    /// with one concrete difference.
+    fn is_pointed(&self, refers_back: bool) -> bool {
+        let concrete = match self.difference {
+            Some(Difference::Value) => true,
+            Some(Difference::Name | Difference::Opposite) => self.anchor > 0.3,
+            Some(Difference::Word) => {
+                self.anchor > 0.6 && self.shared >= 2.0 && self.cover[1] > 0.6
+            }
+            None => false,
+        };
+        let denial = self.negation && !refers_back && self.cover[0] > 0.7;
+        self.shared >= 1.0 && self.cover[0] >= 0.45 && self.cover[1] >= 0.3 && (concrete || denial)
+    }
+
+    fn has_value_clash(&self) -> bool {
+        self.difference == Some(Difference::Value)
+    }
+
+    /// Whether they have enough in common for a model to find a conflict or an agreement.
+    pub fn deserves_model(&self) -> bool {
+        let evidence =
+            self.cover[0] + self.similarity + if self.has_value_clash() { 0.25 } else { 0.0 };
+        let close = self.shared > 0.0 && evidence >= 0.75 || self.similarity > 0.6;
+        close && !(self.exempt && self.dialogue)
+    }
+
+    /// Models overlook a nudged number, so a clash of values is probed whatever they first say.
+    pub fn deserves_mending(&self, plain: [Inference; 2]) -> bool {
+        let pointed = self.has_value_clash()
+            || self.difference == Some(Difference::Name) && self.anchor > 0.35;
+        !self.exempt && (pointed || plain.iter().any(|answer| answer.contradicts > 0.25))
+    }
+
+    /// Which scorer weighs these claims, and what it reads. `None` where a rule has decided.
+    pub fn reading(&self, answers: Option<&Answers>) -> Option<(Scorer, Vec<Signal>)> {
+        let is = |difference| f32::from(self.difference == Some(difference));
+        let mut signals = vec![
+            ("bias", 1.0),
+            ("similarity", self.similarity),
+            ("shared", self.shared.ln_1p()),
+            ("short_cover", self.cover[0]),
+            ("long_cover", self.cover[1]),
+            ("anchor", self.anchor),
+            ("nearness", self.nearness),
+            ("nudge", self.nearness.powi(4)),
+            ("name", is(Difference::Name)),
+            ("opposite", is(Difference::Opposite)),
+            ("negation", self.negation.into()),
+        ];
+        signals.extend(self.others);
+        signals.extend(answers.into_iter().flat_map(Answers::signals));
+        let scorer = match (answers.is_some(), self.has_value_clash()) {
+            (true, true) => Scorer::ValueWithModel,
+            (true, false) => Scorer::WordingWithModel,
+            (false, true) => Scorer::Value,
+            (false, false) => Scorer::Wording,
+        };
+        let concrete = self.negation || self.difference.is_some_and(|it| it != Difference::Word);
+        (!self.exempt && (answers.is_some() || concrete && self.shared > 0.0))
+            .then_some((scorer, signals))
+    }
+
+    fn score(&self, answers: Option<&Answers>) -> f32 {
+        self.reading(answers).map_or(0.0, |(scorer, signals)| scorer.probability(&signals))
+    }
+
+    /// Orders pairs of claims by how much they need the model.
+    pub fn suspicion(&self) -> f32 {
+        self.score(None) + 0.2 * (self.cover[0] + self.cover[1]) - f32::from(self.exempt)
+    }
+
+    /// The verdict without a model.
+    pub fn relation(&self) -> Relation {
+        if self.score(None) > SUSPECT_ABOVE {
+            Relation::Contradicts
+        } else if self.contained && self.shared >= 2.0 && self.cover[1] >= 0.4 {
+            Relation::Agrees
+        } else {
+            Relation::Unrelated
+        }
+    }
+
+    pub fn relation_given(&self, answers: &Answers) -> Relation {
+        let [forth, back] = answers.plain;
+        let differs = matches!(self.difference, Some(Difference::Value | Difference::Opposite))
+            || self.exempt;
+        if self.score(Some(answers)) > CONTRADICTS_ABOVE {
+            Relation::Contradicts
+        } else if forth.entails.max(back.entails) > 0.8
+            && forth.contradicts.max(back.contradicts) < 0.3
+            && !differs
+        {
+            Relation::Agrees
+        } else {
+            Relation::Unrelated
+        }
+    }
+}
+
+/// Whether the first telling word of the subject is absent from the other claim.
+fn has_own_subject(side: &Side<'_>) -> bool {
+    let telling = |term: &Term| term.is_content() && !term.is_common();
+    side.claim
+        .subject
+        .clone()
+        .find(|&at| telling(&side.claim.terms[at]))
+        .is_some_and(|at| !side.is_shared(at))
+}
+
+impl Answers {
+    fn signals(&self) -> [Signal; 8] {
+        let (plain, mended) = (self.plain, self.mended.unwrap_or(self.plain));
+        let odds = |probability: f32| ((probability + 1e-3) / (1.001 - probability)).ln() / 5.0;
+        let most = |measure: &dyn Fn(usize) -> f32| measure(0).max(measure(1));
+        let least = |measure: &dyn Fn(usize) -> f32| measure(0).min(measure(1));
+        [
+            ("contradicts_forth", plain[0].contradicts),
+            ("contradicts_most", most(&|way| odds(plain[way].contradicts))),
+            ("contradicts_least", least(&|way| odds(plain[way].contradicts))),
+            ("entails_most", most(&|way| odds(plain[way].entails))),
+            ("mended_contradicts_most", most(&|way| odds(mended[way].contradicts))),
+            ("mended_contradicts_least", least(&|way| odds(mended[way].contradicts))),
+            ("mended_entails_gain", most(&|way| mended[way].entails - plain[way].entails)),
+            ("mended_resolves", most(&|way| mended[way].entails * plain[way].contradicts)),
+        ]
+    }
+}
