@@ -1,0 +1,110 @@
+//! Copies of a store's directory that appear whole or not at all.
+
+use std::{
+    fs,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
+
+use tempfile::TempDir;
+
+use crate::{
+    Error, Result, Storage,
+    directory::{self, DATABASE_FOLDER, DERIVED_FOLDER, FORMAT_FILE, MARKER_FILE},
+    error::{at, from_rocksdb},
+};
+
+/// A copy under a temporary name, to be verified and then published. Dropping it deletes it.
+pub struct PendingCopy {
+    folder: TempDir,
+    destination: PathBuf,
+}
+
+impl Storage {
+    /// Copies the open store while writers go on. Derived files must not be pruned meanwhile.
+    ///
+    /// # Errors
+    /// When `destination` is taken, or the file system refuses.
+    pub fn copy_to(&self, destination: &Path) -> Result<PendingCopy> {
+        self.mark()?;
+        let copy = PendingCopy::begin(&self.root, destination)?;
+        // A checkpoint is made of hard links, so it is only the first step to a real copy.
+        let scratch = tempfile::tempdir_in(&self.root).map_err(at(&self.root))?;
+        let checkpoint = scratch.path().join(DATABASE_FOLDER);
+        rocksdb::checkpoint::Checkpoint::new(&self.database)
+            .and_then(|maker| maker.create_checkpoint(&checkpoint))
+            .map_err(from_rocksdb)?;
+        copy_files(&checkpoint, &copy.path().join(DATABASE_FOLDER))?;
+        Ok(copy)
+    }
+}
+
+impl PendingCopy {
+    /// Copies the closed store at `source`, which is only read.
+    ///
+    /// # Errors
+    /// When `source` is not a store, `destination` is taken, or the file system refuses.
+    pub fn of_closed(source: &Path, destination: &Path) -> Result<Self> {
+        directory::check(source)?;
+        let copy = Self::begin(source, destination)?;
+        copy_files(&source.join(DATABASE_FOLDER), &copy.path().join(DATABASE_FOLDER))?;
+        Ok(copy)
+    }
+
+    /// Copies all but the database. The marker goes first, so it is a lower bound on the copy's log.
+    fn begin(source: &Path, destination: &Path) -> Result<Self> {
+        if !directory::is_vacant(destination)? {
+            return Err(Error::Occupied(destination.to_owned()));
+        }
+        let parent = directory::parent(destination);
+        directory::create_private(parent)?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.tempdir_in(parent).map_err(at(parent))?;
+        for name in [MARKER_FILE, FORMAT_FILE] {
+            copy_file(&source.join(name), &folder.path().join(name))?;
+        }
+        copy_files(&source.join(DERIVED_FOLDER), &folder.path().join(DERIVED_FOLDER))?;
+        Ok(Self { folder, destination: destination.to_owned() })
+    }
+
+    /// Where the copy is for now.
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Gives the copy its name.
+    ///
+    /// # Errors
+    /// When the destination has been taken meanwhile, or the file system refuses.
+    pub fn publish(mut self) -> Result<()> {
+        directory::sync(self.path())?;
+        fs::rename(self.path(), &self.destination).map_err(at(&self.destination))?;
+        self.folder.disable_cleanup(true);
+        directory::sync(directory::parent(&self.destination))
+    }
+}
+
+fn copy_files(from: &Path, to: &Path) -> Result<()> {
+    directory::create_private(to)?;
+    let entries = match fs::read_dir(from) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+        entries => entries.map_err(at(from))?,
+    };
+    for entry in entries {
+        let name = entry.map_err(at(from))?.file_name();
+        // Opening and closing LOCK would release it, should this process hold it.
+        if name != "LOCK" {
+            copy_file(&from.join(&name), &to.join(&name))?;
+        }
+    }
+    directory::sync(to)
+}
+
+/// Copies the bytes alone: a backup on read-only media must give a store that can be written.
+fn copy_file(from: &Path, to: &Path) -> Result<()> {
+    let mut source = fs::File::open(from).map_err(at(from))?;
+    let mut target = fs::File::create_new(to).map_err(at(to))?;
+    std::io::copy(&mut source, &mut target).and_then(|_| target.sync_all()).map_err(at(to))
+}

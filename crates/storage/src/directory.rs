@@ -1,0 +1,84 @@
+//! The layout of a store's directory, and its format version.
+
+use std::{
+    fs::{self, DirBuilder, File},
+    io::{ErrorKind, Write},
+    path::Path,
+};
+
+use crate::{Error, Result, error::at};
+
+/// The version of the directory format that this release reads and writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+pub(crate) const FORMAT_FILE: &str = "FORMAT";
+pub(crate) const MARKER_FILE: &str = "HEAD";
+pub(crate) const DATABASE_FOLDER: &str = "db";
+pub(crate) const DERIVED_FOLDER: &str = "derived";
+
+/// Checks that `root` is a store that this release can read.
+pub(crate) fn check(root: &Path) -> Result<()> {
+    let format = match fs::read(root.join(FORMAT_FILE)) {
+        Ok(bytes) => bytes,
+        Err(_) if is_vacant(root)? => return Err(Error::Missing(root.to_owned())),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Vec::new()
+        }
+        Err(error) => return Err(at(root)(error)),
+    };
+    let version = String::from_utf8_lossy(&format)
+        .trim_end()
+        .strip_prefix("vouchmem ")
+        .and_then(|number| number.parse().ok());
+    match version {
+        Some(FORMAT_VERSION) => Ok(()),
+        Some(found) if found > FORMAT_VERSION => {
+            Err(Error::NewerFormat { path: root.to_owned(), found })
+        }
+        _ => Err(Error::NotAStore(root.to_owned())),
+    }
+}
+
+pub(crate) fn create(root: &Path) -> Result<()> {
+    create_private(root)?;
+    write_whole(&root.join(FORMAT_FILE), format!("vouchmem {FORMAT_VERSION}\n").as_bytes())?;
+    sync(parent(root))
+}
+
+/// Whether nothing is at `path`, or only a directory that a person would call empty.
+pub(crate) fn is_vacant(path: &Path) -> Result<bool> {
+    match fs::read_dir(path) {
+        Ok(entries) => Ok(entries.flatten().all(|entry| {
+            let name = entry.file_name();
+            name == "lost+found"
+                || name == ".DS_Store"
+                || name.as_encoded_bytes().starts_with(b".tmp")
+        })),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(true),
+        Err(error) if error.kind() == ErrorKind::NotADirectory => Ok(false),
+        Err(error) => Err(at(path)(error)),
+    }
+}
+
+pub(crate) fn create_private(path: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(at(path))
+}
+
+/// Replaces the file at `path` durably, and whole or not at all.
+pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(parent(path)).map_err(at(path))?;
+    file.write_all(bytes).and_then(|()| file.as_file().sync_all()).map_err(at(path))?;
+    file.persist(path).map_err(|failure| at(path)(failure.error))?;
+    sync(parent(path))
+}
+
+pub(crate) fn sync(path: &Path) -> Result<()> {
+    File::open(path).and_then(|file| file.sync_all()).map_err(at(path))
+}
+
+pub(crate) fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

@@ -1,0 +1,79 @@
+//! What can go wrong with a store's directory.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+/// The result of a storage operation.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A store's directory could not be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// There is no store at the path, and none was to be created.
+    #[error("there is no store at {0}")]
+    Missing(PathBuf),
+    /// The path holds something else.
+    #[error("{0} is not a vouchmem store, and is not an empty directory: choose another path")]
+    NotAStore(PathBuf),
+    /// A later release wrote the store.
+    #[error(
+        "{path} is from a newer version of vouchmem (format {found}; this one reads format {}): upgrade to open it",
+        crate::FORMAT_VERSION
+    )]
+    NewerFormat {
+        /// The store.
+        path: PathBuf,
+        /// Its format version.
+        found: u32,
+    },
+    /// Another handle or process has the store open.
+    #[error("{0} is locked: another process or handle has the store open")]
+    Locked(PathBuf),
+    /// The destination of a backup or a restore is taken.
+    #[error("{0} already exists and is not empty: choose another path, or move it away first")]
+    Occupied(PathBuf),
+    /// The directory does not match its seal.
+    #[error(
+        "the store does not match its seal {seal}: {problem}. Restore a backup or, to accept the store as it is, reseal it"
+    )]
+    SealBroken {
+        /// The seal's file.
+        seal: PathBuf,
+        /// What was found.
+        problem: &'static str,
+    },
+    /// Stored bytes are not what was written.
+    #[error("the store is damaged: {0}. Restore a backup")]
+    Damaged(String),
+    /// An earlier sync failed, so nothing more can be promised to be on disk.
+    #[error(
+        "an earlier write could not be synced to disk; reads go on, and reopening the store allows writes again"
+    )]
+    SyncFailed,
+    /// The file system refused.
+    #[error("{path}: {cause}")]
+    File {
+        /// The file or directory.
+        path: PathBuf,
+        /// The system's error.
+        cause: io::Error,
+    },
+    /// RocksDB refused, as it does when the disk is full.
+    #[error("the database failed: {0}")]
+    Database(String),
+}
+
+pub(crate) fn from_rocksdb(error: rocksdb::Error) -> Error {
+    match error.kind() {
+        rocksdb::ErrorKind::Corruption => Error::Damaged(error.into_string()),
+        _ => Error::Database(error.into_string()),
+    }
+}
+
+/// For `map_err`: names the path that an I/O error is about.
+pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::File { path: path.to_owned(), cause }
+}
