@@ -1,1 +1,25 @@
 //! The poisoning defenses of vouchmem: facts in, verdicts out.
+//!
+//! Nothing here does I/O or reads a clock. Each defense is one module, named as
+//! `docs/defenses.md` names it, with its own section of the [`Policy`].
+
+pub mod anomaly;
+mod arrange;
+pub mod coherence;
+pub mod contradiction;
+pub mod drift;
+pub mod echo;
+pub mod forget;
+pub mod growth;
+pub mod outcome;
+pub mod provenance;
+pub mod rate;
+pub mod rivals;
+mod settings;
+pub mod taint;
+pub mod track_record;
+mod verdict;
+
+pub use arrange::{Arrangement, arrange};
+pub use settings::{InvalidPolicy, Mode, Policy};
+pub use verdict::Verdict;
