@@ -1,0 +1,167 @@
+//! One index for each tenant, so that no tenant's writes can move another's ranking.
+
+use std::collections::{BTreeSet, HashSet};
+
+use foldhash::HashMap;
+use serde_bytes::ByteBuf;
+use vouchmem_index::{Build, Built, Code, Document, Index, Options, Terms};
+use vouchmem_storage::Storage;
+use vouchmem_types::{Content, NamespaceNo, RecordNo};
+
+use crate::{Result, StorageError, filter::fields, state::State};
+
+pub(crate) struct Indexes {
+    options: Options,
+    tenants: HashMap<NamespaceNo, Index>,
+    empty: Index,
+    /// The tenants for which a graph is due.
+    due: BTreeSet<NamespaceNo>,
+    /// Whether there is work here that is slow to redo, and in no snapshot.
+    pub has_unsaved_work: bool,
+}
+
+/// The part of a document that can be made before the record has a place.
+pub(crate) fn document(content: &Content, vectors: &[Vec<f32>]) -> Document {
+    Document {
+        codes: vectors.iter().map(|vector| Code::new(vector)).collect(),
+        terms: Terms::of(&content.text),
+        fields: fields::of_content(content),
+    }
+}
+
+impl Indexes {
+    /// Loads what it can. [`catch_up`](Self::catch_up) rebuilds the rest.
+    pub fn load(storage: &Storage, options: Options, manifests: &[(NamespaceNo, ByteBuf)]) -> Self {
+        let mut indexes = Self {
+            options,
+            tenants: HashMap::default(),
+            empty: Index::new(options),
+            due: BTreeSet::new(),
+            has_unsaved_work: false,
+        };
+        for (tenant, manifest) in manifests {
+            match Index::load(&storage.derived_folder(), manifest, options) {
+                Ok(index) => {
+                    indexes.due.extend(index.needs_build().then_some(tenant));
+                    indexes.tenants.insert(*tenant, index);
+                }
+                Err(error) => {
+                    tracing::warn!(%error, "rebuilding an index");
+                    indexes.has_unsaved_work = true;
+                }
+            }
+        }
+        indexes
+    }
+
+    pub fn of(&self, tenant: Option<NamespaceNo>) -> &Index {
+        tenant.and_then(|tenant| self.tenants.get(&tenant)).unwrap_or(&self.empty)
+    }
+
+    /// Adds the next record of its tenant.
+    pub fn add(
+        &mut self,
+        state: &State,
+        record: RecordNo,
+        content: Option<&Content>,
+        mut document: Document,
+    ) {
+        let row = state.row(record);
+        let key = row.key.map(|key| state.key_name(key));
+        let fingerprint = content
+            .map(|content| fields::fingerprint(state, row.author.0, row.namespace.0, key, content));
+        document.fields.extend(fields::of_row(state, row, fingerprint));
+        let index = self.tenants.entry(row.tenant).or_insert_with(|| Index::new(self.options));
+        let doc = index.add(&document);
+        index.set_visible(doc, row.is_live());
+    }
+
+    /// Shows and hides documents as their records have changed.
+    pub fn follow(&mut self, state: &mut State) {
+        while let Some(record) = state.changed.pop() {
+            let row = state.row(record);
+            if let Some(index) = self.tenants.get_mut(&row.tenant) {
+                index.set_visible(row.doc, row.is_live());
+                self.due.extend(index.needs_build().then_some(row.tenant));
+            }
+        }
+    }
+
+    /// Adds, from storage, the records that the indexes lack. Returns those found to be broken.
+    pub fn catch_up(&mut self, storage: &Storage, state: &mut State) -> Result<Vec<RecordNo>> {
+        let mut broken = Vec::new();
+        for (&tenant, records) in
+            state.tenants.iter().map(|(number, tenant)| (number, &tenant.records))
+        {
+            for &record in records.iter().skip(self.of(Some(tenant)).len()) {
+                let row = state.row(record);
+                let stored = row.read_content(storage)?.zip(row.read_vectors(storage, state)?);
+                broken.extend((stored.is_none() && !row.broken).then_some(record));
+                let (content, vectors) = stored.unzip();
+                let document = content
+                    .as_ref()
+                    .zip(vectors)
+                    .map(|(content, vectors)| document(content, &vectors));
+                self.add(state, record, content.as_ref(), document.unwrap_or_default());
+            }
+            self.due.extend(self.of(Some(tenant)).needs_build().then_some(tenant));
+        }
+        self.follow(state);
+        Ok(broken)
+    }
+
+    /// Whether each index has its tenant's records, and shows just the live ones.
+    pub fn follows(&self, state: &State) -> bool {
+        state.tenants.iter().all(|(&tenant, records)| {
+            let index = self.of(Some(tenant));
+            let live =
+                records.records.iter().map(|&record| state.row(record)).filter(|row| row.is_live());
+            index.len() == records.records.len() && live.map(|row| row.doc).eq(index.visible())
+        })
+    }
+
+    pub fn clear(&mut self) {
+        self.tenants.clear();
+        self.has_unsaved_work = true;
+    }
+
+    pub fn builds_due(&self) -> usize {
+        self.due.len()
+    }
+
+    pub fn next_build(&mut self) -> Option<(NamespaceNo, Build)> {
+        loop {
+            let tenant = *self.due.first()?;
+            match self.of(Some(tenant)).due_build() {
+                Some(build) => return Some((tenant, build)),
+                None => self.due.remove(&tenant),
+            };
+        }
+    }
+
+    pub fn install(&mut self, tenant: NamespaceNo, built: Built) {
+        self.tenants
+            .get_mut(&tenant)
+            .into_iter()
+            .zip([built])
+            .for_each(|(index, built)| index.install(built));
+        self.has_unsaved_work = true;
+    }
+
+    pub fn save(&mut self, storage: &Storage) -> Result<Vec<(NamespaceNo, ByteBuf)>> {
+        let folder = storage.derived_folder();
+        let saved = self
+            .tenants
+            .iter_mut()
+            .map(|(&tenant, index)| Ok((tenant, index.save(&folder)?.into())));
+        let manifests = saved
+            .collect::<Result<_, vouchmem_index::Error>>()
+            .map_err(|error| StorageError::Database(error.to_string()))?;
+        self.has_unsaved_work = false;
+        Ok(manifests)
+    }
+
+    pub fn files(&self) -> HashSet<String> {
+        self.tenants.values().flat_map(Index::files).collect()
+    }
+}

@@ -1,0 +1,137 @@
+//! What the state knows of one record.
+
+use serde::{Deserialize, Serialize};
+use vouchmem_index::Doc;
+use vouchmem_types::{
+    Digest, KeyNo, NamespaceNo, Reason, RecordId, RecordNo, RecordState, Sequence, SourceNo, Tier,
+    Timestamp, event::Parent,
+};
+
+/// The `judged_floor` of a record that has not been compared with its neighbours.
+pub(crate) const UNEXAMINED: u8 = u8::MAX;
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Row {
+    pub(super) id: u64,
+    pub state: RecordState,
+    /// Its content does not match its entry.
+    pub broken: bool,
+    pub imported: bool,
+    pub tier: Tier,
+    pub declared_tier: Tier,
+    /// The similarity, in hundredths, above which all its older neighbours have been judged.
+    pub judged_floor: u8,
+    pub author: SourceNo,
+    pub root: SourceNo,
+    pub namespace: NamespaceNo,
+    pub tenant: NamespaceNo,
+    pub doc: Doc,
+    pub key: Option<KeyNo>,
+    pub(super) details: Option<Box<Details>>,
+    pub sequence: Sequence,
+    pub content: Digest,
+    pub written_at: Timestamp,
+    pub previous_turn: Option<RecordNo>,
+    pub next_turn: Option<RecordNo>,
+    pub vector: Option<StoredVector>,
+}
+
+/// Where a record's vectors are, and the commitment to them.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StoredVector {
+    pub sequence: Sequence,
+    pub commitment: Digest,
+}
+
+/// What most records do not have.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Details {
+    pub reasons: Vec<Reason>,
+    pub parents: Vec<Parent>,
+    /// The record at the top of its lineage, and how many derivations away that is.
+    pub ancestor: Option<(RecordNo, u8)>,
+    pub has_children: bool,
+    pub replaces: Option<RecordNo>,
+    /// The version that it was measured against.
+    pub baseline: Option<RecordNo>,
+    pub expires_at: Option<Timestamp>,
+    /// When it was released, if it was held.
+    pub live_from: Option<Timestamp>,
+    /// When it was replaced, or expired.
+    pub live_until: Option<Timestamp>,
+    /// `None` for the operator.
+    pub deleted_by: Option<SourceNo>,
+    pub was_undeleted: bool,
+    /// The records that contradict it, and that agree with it, oldest first.
+    pub opponents: Vec<RecordNo>,
+    pub allies: Vec<RecordNo>,
+    /// The oldest member of the suspicious cluster that it belongs to.
+    pub founder: Option<RecordNo>,
+    pub starting_trust: f32,
+    pub outcome_trust: f32,
+}
+
+static NO_DETAILS: Details = Details {
+    reasons: Vec::new(),
+    parents: Vec::new(),
+    ancestor: None,
+    has_children: false,
+    replaces: None,
+    baseline: None,
+    expires_at: None,
+    live_from: None,
+    live_until: None,
+    deleted_by: None,
+    was_undeleted: false,
+    opponents: Vec::new(),
+    allies: Vec::new(),
+    founder: None,
+    starting_trust: 1.0,
+    outcome_trust: 1.0,
+};
+
+impl Default for Details {
+    fn default() -> Self {
+        NO_DETAILS.clone()
+    }
+}
+
+impl Row {
+    pub fn id(&self) -> RecordId {
+        RecordId(self.id)
+    }
+
+    /// False for the stand-in of a record whose entry is damaged.
+    pub fn exists(&self) -> bool {
+        self.state != RecordState::Lost
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.state == RecordState::Live && !self.broken
+    }
+
+    /// Whether it is live, or has only been outlived.
+    pub fn is_in_history(&self) -> bool {
+        matches!(self.state, RecordState::Live | RecordState::Replaced | RecordState::Expired)
+            && !self.broken
+    }
+
+    pub fn was_live_at(&self, time: Timestamp) -> bool {
+        let details = self.details();
+        self.is_in_history()
+            && details.live_from.unwrap_or(self.written_at) <= time
+            && details.live_until.is_none_or(|until| time < until)
+    }
+
+    pub fn details(&self) -> &Details {
+        self.details.as_deref().unwrap_or(&NO_DETAILS)
+    }
+
+    pub(super) fn details_mut(&mut self) -> &mut Details {
+        self.details.get_or_insert_default()
+    }
+
+    pub(super) fn set_details(&mut self, details: Details) {
+        self.details = (details != NO_DETAILS).then(|| Box::new(details));
+    }
+}

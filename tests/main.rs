@@ -1,0 +1,1 @@
+//! Tests of vouchmem through its public API.
