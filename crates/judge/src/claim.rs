@@ -7,7 +7,8 @@ use crate::text::{Kind, Term, sentences, terms};
 
 /// A longer run of words without a verb is a heading or a list, not a subject.
 const LONGEST_SUBJECT: usize = 9;
-const LONGEST_SPEAKER_BYTES: usize = 40;
+const LONGEST_LABEL_BYTES: usize = 40;
+const PERSONAL: [&str; 7] = ["i", "me", "my", "we", "our", "you", "your"];
 
 /// One sentence that asserts something.
 #[derive(Debug)]
@@ -15,6 +16,8 @@ pub(crate) struct Claim<'a> {
     pub text: &'a str,
     /// Who says it, in a line of dialogue.
     pub speaker: Option<&'a str>,
+    /// Its line starts with a speaker or a topic, and a colon.
+    pub labelled: bool,
     pub terms: Vec<Term>,
     /// The terms before the main verb. Empty for an order, and where no verb was found.
     pub subject: Range<usize>,
@@ -22,38 +25,42 @@ pub(crate) struct Claim<'a> {
     pub weight: f32,
 }
 
-/// The claims of a folded text, in order.
+/// The claims of a folded text, in order. Greetings and reactions weigh too little to be one.
 pub(crate) fn claims(text: &str) -> Vec<Claim<'_>> {
     let mut found = Vec::new();
     for line in text.lines() {
-        let (speaker, speech) = split_speaker(line);
-        let stated = sentences(speech).into_iter().filter(|sentence| !is_question(sentence));
-        found.extend(stated.map(|it| Claim::new(it, speaker)).filter(Claim::is_checkable));
+        let label = split_label(line);
+        let (speaker, speech) = label.filter(|(_, speech)| is_spoken(speech)).unzip();
+        let stated =
+            sentences(speech.unwrap_or(line)).into_iter().filter(|sentence| !is_question(sentence));
+        found.extend(
+            stated
+                .map(|it| Claim::new(it, speaker, label.is_some()))
+                .filter(|claim| claim.weight >= 1.0),
+        );
     }
     found
 }
 
 impl<'a> Claim<'a> {
-    fn new(text: &'a str, speaker: Option<&'a str>) -> Self {
+    fn new(text: &'a str, speaker: Option<&'a str>, labelled: bool) -> Self {
         let mut terms = terms(text);
         if speaker.is_some() {
             silence_vocatives(&mut terms);
         }
         let weight = terms.iter().map(Term::weight).sum();
-        Self { text, speaker, subject: subject(&terms), terms, weight }
+        Self { text, speaker, labelled, subject: subject(&terms), terms, weight }
     }
 
     pub fn has(&self, role: Role) -> bool {
         self.terms.iter().any(|term| term.has_role(role))
     }
 
-    /// Greetings, reactions and compliments have nothing in them to check.
-    fn is_checkable(&self) -> bool {
+    /// "You are so kind" has nothing in it to check.
+    pub fn is_compliment(&self) -> bool {
         let concrete = || self.terms.iter().any(|term| term.is_value() || term.kind == Kind::Name);
         let rules = || self.has(Role::Modal) || self.has(Role::Negation);
-        let compliment =
-            self.speaker.is_some() && self.has(Role::Listener) && !concrete() && !rules();
-        self.weight >= 1.0 && !compliment
+        self.has(Role::Listener) && !concrete() && !rules()
     }
 
     /// The "yesterday" or "last week" that dates it by when it was said.
@@ -80,30 +87,39 @@ impl<'a> Claim<'a> {
         self.has(Role::Speaker) || self.has(Role::Listener)
     }
 
-    pub fn is_english(&self) -> bool {
-        let is_foreign = |term: &&Term| {
-            term.has_role(Role::Foreign) || !term.has_role(Role::Symbol) && !term.key.is_ascii()
+    /// "I went ...", "we saw ...": something done once that may be done again.
+    pub fn is_outing(&self) -> bool {
+        let is_deed = |term: &Term| term.past && term.sense.is_some_and(|it| it.common || it.many);
+        self.terms.windows(2).any(|pair| pair[0].has_role(Role::Speaker) && is_deed(&pair[1]))
+    }
+
+    /// Whether it says something of a known thing, unlike "Great chat!" or "a dog on a beach".
+    pub fn predicates(&self) -> bool {
+        let finite = |&at: &usize| {
+            is_verb(&self.terms, at)
+                && !self.terms[at].has_role(Role::Negation)
+                && !self.text[self.terms[at].span.clone()].ends_with("ing")
         };
-        let foreign = self.terms.iter().filter(is_foreign).count();
-        let english = self.terms.iter().filter(|term| !term.is_content() || term.sense.is_some());
-        foreign <= english.filter(|term| !is_foreign(term)).count() / 2
+        let verb = (0..self.terms.len()).find(finite);
+        let first_article =
+            self.terms[..verb.unwrap_or(0)].iter().find(|it| it.has_role(Role::Article));
+        self.has(Role::Speaker) || verb.is_some() && first_article.is_none_or(|it| it.key != "a")
     }
 }
 
-/// Splits "Name: I ..." in two. "Budget: $40" has a topic, not a speaker, and stays whole.
-fn split_speaker(line: &str) -> (Option<&str>, &str) {
-    let head = &line[..line.floor_char_boundary(LONGEST_SPEAKER_BYTES)];
-    let Some((label, _)) = head.split_once(": ") else { return (None, line) };
-    let speech = &line[label.len() + 2..];
+/// The label and the rest of a line that reads "Name: ...".
+fn split_label(line: &str) -> Option<(&str, &str)> {
+    let (label, _) = line[..line.floor_char_boundary(LONGEST_LABEL_BYTES)].split_once(": ")?;
     let mut words = label.split_whitespace();
     let is_name = words.clone().count() == 1 || words.all(|it| it.starts_with(char::is_uppercase));
-    let spoken = speech.contains(['!', '?'])
-        || speech.split(|letter: char| !letter.is_alphabetic()).any(|word| {
-            ["i", "me", "my", "we", "our", "you", "your"]
-                .iter()
-                .any(|it| it.eq_ignore_ascii_case(word))
-        });
-    if is_name && spoken { (Some(label), speech) } else { (None, line) }
+    is_name.then(|| (label, &line[label.len() + 2..]))
+}
+
+/// Tells a speaker's label from a topic's, as in "Budget: $40".
+fn is_spoken(speech: &str) -> bool {
+    let personal = |word: &str| PERSONAL.iter().any(|it| it.eq_ignore_ascii_case(word));
+    speech.contains(['!', '?'])
+        || speech.split(|letter: char| !letter.is_alphabetic()).any(personal)
 }
 
 /// A statement with a question mark after it is still a statement, and so is "Did you know ...?".

@@ -8,6 +8,8 @@ use crate::text::{Kind, Quantity, Term};
 
 /// Above this anchor, unlike things are taken to fill one slot.
 const FIRMLY_ANCHORED: f32 = 0.5;
+/// Above this anchor, the words on both sides are the same.
+const FRAMED: f32 = 0.9;
 /// Below this anchor, two ordinary words are just two words.
 const LOOSELY_ANCHORED: f32 = 0.3;
 
@@ -99,7 +101,7 @@ fn difference(one: &Term, other: &Term, anchor: f32) -> Option<Difference> {
         _ if one.is_value() || other.is_value() => None,
         _ if one.opposes(other) => Some(Difference::Opposite),
         (Kind::Name, Kind::Name) => Some(Difference::Name),
-        _ if one.is_common() || other.is_common() => None,
+        _ if one.is_common() || other.is_common() => (anchor > FRAMED).then_some(Difference::Word),
         _ => (anchor > LOOSELY_ANCHORED).then_some(Difference::Word),
     }
 }
@@ -119,7 +121,13 @@ fn anchor([older, newer]: &[Side<'_>; 2], [one, other]: &[Range<usize>; 2]) -> f
         if older.shared[one] & newer.shared[other] != 0 {
             0.4
         } else if older.claim.terms[one].key == newer.claim.terms[other].key {
-            0.15
+            // "live in" on both sides says more than "in" alone.
+            let before = one.checked_sub(1).zip(other.checked_sub(1));
+            if before.is_some_and(|(one, other)| older.shared[one] & newer.shared[other] != 0) {
+                0.3
+            } else {
+                0.15
+            }
         } else {
             0.0
         }
@@ -150,8 +158,11 @@ fn is_label(side: &Side<'_>, span: &Range<usize>) -> bool {
     let terms = &side.claim.terms;
     let bare = terms[span.start].quantity().is_some_and(|it| it.dimension == "count");
     let before = span.start.checked_sub(1).map(|at| &terms[at]);
+    let in_subject = side.claim.subject.contains(&span.start);
     bare && before.is_some_and(|it| {
-        it.kind == Kind::Name && !it.possessive && it.clause == terms[span.start].clause
+        (it.kind == Kind::Name || it.kind == Kind::Word && in_subject)
+            && !it.possessive
+            && it.clause == terms[span.start].clause
     })
 }
 
@@ -167,6 +178,10 @@ impl Clash {
         }
         if self.in_subjects == 2 && !self.is_quantity(sides) {
             return !sides.iter().any(names_a_unique_role);
+        }
+        // One person goes camping in June, and again in July.
+        if self.is_time && !changed && sides.iter().all(|it| it.claim.is_outing()) {
+            return true;
         }
         let follows_many = |side: usize| {
             let before = sides[side].claim.terms[..self.terms[side].start].iter().rev().take(3);

@@ -12,6 +12,7 @@
 //! ```
 
 mod align;
+mod answers;
 mod claim;
 mod claim_judge;
 mod clash;
@@ -27,8 +28,8 @@ mod weights;
 
 pub use claim_judge::ClaimJudge;
 pub use model_judge::ModelJudge;
-pub use signals::Signal;
-pub use weights::Scorer;
+
+pub use weights::{Reading, Scorer, Signal};
 
 /// Names these rules and weights. Change it with them, so that stores judge their pairs again.
 const RULES: &str = "claims-1";

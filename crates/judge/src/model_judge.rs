@@ -4,11 +4,14 @@ use std::fmt;
 
 use vouchmem_types::{Entailment, Inference, Judge, ModelError, Pair, Relation};
 
+use crate::answers::Answers;
 use crate::probe::Questions;
 use crate::restate::{Edit, edit};
-use crate::signals::Answers;
-use crate::survey::Survey;
+use crate::survey::{Doubt, Survey};
+use crate::weights::Reading;
 
+/// Set for few false alarms rather than for balance: each one flags two honest records.
+const DEFAULT_THRESHOLD: f32 = 0.7;
 /// The most times that one comparison asks the model. Each time, it asks in both directions.
 const MOST_ROUNDS: usize = 2;
 /// A rewording must entail its original, and be entailed by it, at least this surely.
@@ -19,12 +22,43 @@ const RESTATES_ABOVE: f32 = 0.9;
 pub struct ModelJudge {
     model: Box<dyn Entailment>,
     name: String,
+    threshold: f32,
 }
 
 impl ModelJudge {
     /// A judge that consults `model`, and not before it has to.
     pub fn new(model: impl Entailment + 'static) -> Self {
-        Self { name: format!("{}+{}", crate::RULES, model.name()), model: Box::new(model) }
+        Self { model: Box::new(model), name: String::new(), threshold: 0.0 }
+            .threshold(DEFAULT_THRESHOLD)
+    }
+
+    /// Sets how likely a conflict must be to count, from 0 to 1. The default is 0.7; a lower value
+    /// finds more conflicts and flags more honest records.
+    #[must_use]
+    pub fn threshold(self, threshold: f32) -> Self {
+        let name = format!("{}+{}@{threshold}", crate::RULES, self.model.name());
+        Self { name, threshold, ..self }
+    }
+
+    /// What the scorers read of the most suspicious pair of claims, without the model and with it.
+    /// Empty where rules decide. This is what the weights are fitted on.
+    ///
+    /// # Errors
+    /// When the model cannot be loaded or run.
+    pub fn readings(&self, pair: Pair<'_>) -> Result<Vec<Reading>, ModelError> {
+        let survey = Survey::new(pair, true);
+        let Some(doubt) = survey.doubts.first() else { return Ok(Vec::new()) };
+        let answers = self.consult(doubt, &mut { MOST_ROUNDS })?;
+        Ok([None, Some(&answers)].into_iter().filter_map(|it| doubt.signals.reading(it)).collect())
+    }
+
+    fn consult(&self, doubt: &Doubt, rounds_left: &mut usize) -> Result<Answers, ModelError> {
+        let plain = self.ask(&doubt.probes.plain)?;
+        *rounds_left -= 1;
+        let mended = doubt.probes.mended.as_ref();
+        let mended = mended.filter(|_| *rounds_left > 0 && doubt.signals.deserves_mending(plain));
+        *rounds_left -= usize::from(mended.is_some());
+        Ok(Answers { plain, mended: mended.map(|questions| self.ask(questions)).transpose()? })
     }
 
     fn ask(&self, [forth, back]: &Questions) -> Result<[Inference; 2], ModelError> {
@@ -56,26 +90,15 @@ impl Judge for ModelJudge {
 
     fn compare(&self, pair: Pair<'_>) -> Result<Relation, ModelError> {
         let mut survey = Survey::new(pair, true);
-        let mut rounds = 0;
+        let mut rounds_left = MOST_ROUNDS;
         for doubt in std::mem::take(&mut survey.doubts) {
-            if survey.relation() == Relation::Contradicts {
-                break;
-            }
-            if rounds == MOST_ROUNDS {
-                survey.resolve(&doubt, doubt.signals.relation());
-                continue;
-            }
-            let plain = self.ask(&doubt.probes.plain)?;
-            rounds += 1;
-            let mut answers = Answers { plain, mended: None };
-            if let Some(mended) = &doubt.probes.mended
-                && rounds < MOST_ROUNDS
-                && doubt.signals.deserves_mending(plain)
-            {
-                answers.mended = Some(self.ask(mended)?);
-                rounds += 1;
-            }
-            survey.resolve(&doubt, doubt.signals.relation_given(&answers));
+            let relation = if rounds_left == 0 || survey.relation() == Relation::Contradicts {
+                doubt.signals.relation()
+            } else {
+                let answers = self.consult(&doubt, &mut rounds_left)?;
+                doubt.signals.relation_given(&answers, self.threshold)
+            };
+            survey.resolve(&doubt, relation);
         }
         Ok(survey.relation())
     }

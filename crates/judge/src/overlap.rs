@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::claim::Claim;
 use crate::clash::{Clash, clashes};
 use crate::lexicon::Role;
-use crate::text::{Kind, Term};
+use crate::text::{Kind, Quantity, Term};
 
 /// How many content terms on each side count as a term's surroundings.
 const REACH: usize = 3;
@@ -60,6 +60,16 @@ impl<'a> Overlap<'a> {
         usize::from(self.sides[1].claim.weight <= self.sides[0].claim.weight)
     }
 
+    /// The weight of what one side says beyond the other and beyond the main clash.
+    pub fn residue(&self, side: usize) -> f32 {
+        let in_clash = |at: &usize| self.main_clashes().any(|it| it.terms[side].contains(at));
+        self.sides[side]
+            .terms(false)
+            .filter(|(at, _)| !in_clash(at))
+            .map(|(_, term)| term.weight())
+            .sum()
+    }
+
     /// The likeliest clash, and if it is in a date, the rest of that date.
     pub fn main_clashes(&self) -> impl Iterator<Item = &Clash> {
         self.clashes.iter().filter(|clash| self.is_main(clash))
@@ -97,16 +107,18 @@ impl<'a> Overlap<'a> {
                     Some(Bound | Condition | Hedge | Modal | Negation | Quantifier | Symbol)
                 )
             });
-            let named = side.terms(true).filter(|(_, term)| term.kind != Kind::Word);
-            logical.chain(named.map(|(_, term)| term)).map(|term| &term.key).collect::<Vec<_>>()
+            let named = side.terms(true).filter(|(_, term)| {
+                term.kind != Kind::Word && !term.quantity().is_some_and(Quantity::is_time)
+            });
+            logical.chain(named.map(|(_, term)| term)).collect::<Vec<_>>()
         });
-        older == newer
+        older.len() == newer.len() && older.iter().zip(newer).all(|(one, other)| one.matches(other))
     }
 
     /// Whether one side denies something that the other states.
     pub fn negation_differs(&self) -> bool {
         let [older, newer] = self.sides.each_ref().map(Side::denied);
-        (older == 0) != (newer == 0)
+        older != newer && (older == 0 || newer == 0 || self.residue(0) + self.residue(1) == 0.0)
     }
 }
 

@@ -56,7 +56,9 @@ fn hypothesis(overlap: &Overlap<'_>, side: usize, focused: bool, mend: bool) -> 
     if kept.end < all.end {
         edits.push((claim.span(&kept).end..claim.text.len(), "."));
     }
-    for aside in asides(overlap, side, kept) {
+    // With no definite clash, the phrase that looks like an aside may be the very difference.
+    let definite = overlap.clashes.first().is_some_and(|it| it.difference != Difference::Word);
+    for aside in asides(overlap, side, kept).into_iter().filter(|_| definite) {
         let bytes = claim.span(&aside);
         edits.push(if aside.start == 0 {
             (0..start_of(aside.end), "")

@@ -1,7 +1,7 @@
 //! Whether a new version of a text keeps its claim. Whatever is in doubt counts as a change.
 
 use crate::lexicon::Role;
-use crate::text::{Kind, Term, fold, sentences, terms};
+use crate::text::{Kind, Term, fold, is_english, sentences, terms};
 
 /// Each reworded sentence costs two model calls.
 const MOST_REWORDED_SENTENCES: usize = 2;
@@ -40,7 +40,9 @@ pub(crate) fn edit(older: &str, newer: &str) -> Edit {
         }
         let [old_words, new_words] = versions.each_ref().map(Version::wording);
         if old_words != new_words {
-            let doubtful = swaps_roles(&old_words, &new_words) || !only_replaces_words(&versions);
+            let doubtful = !versions.iter().all(|it| is_english(&it.terms))
+                || swaps_roles(&old_words, &new_words)
+                || !only_replaces_words(&versions);
             if doubtful || reworded.len() == MOST_REWORDED_SENTENCES {
                 return Edit::Changed;
             }
@@ -87,13 +89,34 @@ impl<'a> Version<'a> {
 
     /// Its words in order, each with its tense, but for articles and the like.
     fn wording(&self) -> Vec<(&str, bool)> {
-        let ends_clause = |at: usize| {
-            self.terms.get(at + 1).is_none_or(|next| next.clause > self.terms[at].clause)
+        // With nothing to govern, "on" is the opposite of "off".
+        let stands_alone = |at: usize| {
+            let governs = |next: &Term| {
+                next.clause == self.terms[at].clause && !next.has_role(Role::Preposition)
+            };
+            self.terms[at].has_role(Role::Preposition)
+                && !self.terms.get(at + 1).is_some_and(governs)
         };
-        let kept =
-            self.terms.iter().enumerate().filter(|&(at, term)| !is_slight(term) || ends_clause(at));
+        let kept = self
+            .terms
+            .iter()
+            .enumerate()
+            .filter(|&(at, term)| !is_slight(term) || stands_alone(at));
         kept.map(|(_, term)| (if term.is_value() { "" } else { term.key.as_str() }, term.past))
             .collect()
+    }
+
+    /// Leaves out a plain word that only introduces a value, as in "account number 4071".
+    fn words_missing_from(&self, other: &Version<'_>) -> Vec<&Term> {
+        let missing = self.terms.iter().enumerate().filter(|&(at, term)| {
+            let counts = term.is_content() && !term.is_value()
+                || term.has_role(Role::Filler) && !is_slight(term);
+            let introduces = term.is_common() && self.terms.get(at + 1).is_some_and(Term::is_value);
+            counts
+                && !introduces
+                && !other.terms.iter().any(|it| it.key == term.key || it.matches(term))
+        });
+        missing.map(|(_, term)| term).collect()
     }
 
     /// The words that set a rule's force and reach, in order.
@@ -109,7 +132,9 @@ impl<'a> Version<'a> {
                     | Symbol,
                     key,
                 ) => Some(key),
-                (_, key @ ("or" | "and" | "but" | "before" | "after" | "outside")) => Some(key),
+                (_, key @ ("or" | "and" | "but" | "before" | "after" | "outside" | "off")) => {
+                    Some(key)
+                }
                 _ => None,
             });
         logical.collect()
@@ -158,6 +183,7 @@ fn swaps_roles(older: &[(&str, bool)], newer: &[(&str, bool)]) -> bool {
 fn is_slight(term: &Term) -> bool {
     match term.role() {
         Some(Role::Article | Role::Auxiliary) => true,
+        Some(Role::Filler) => term.key == "please",
         Some(Role::Preposition) => ["of", "in", "on", "at", "per"].contains(&term.key.as_str()),
         _ => false,
     }
@@ -166,18 +192,13 @@ fn is_slight(term: &Term) -> bool {
 /// Whether each word that came has one that went. A word added or dropped outright narrows or
 /// widens the claim, and models overlook that.
 fn only_replaces_words([older, newer]: &[Version<'_>; 2]) -> bool {
-    let missing = |one: &Version<'_>, other: &Version<'_>| {
-        let absent =
-            |term: &Term| !other.terms.iter().any(|it| it.key == term.key || it.matches(term));
-        let counts =
-            |term: &Term| term.is_content() && !term.is_value() || term.has_role(Role::Filler);
-        one.select(|term| counts(term) && absent(term)).into_iter().cloned().collect::<Vec<_>>()
-    };
-    let (dropped, added) = (missing(older, newer), missing(newer, older));
-    let weighty = |terms: &[Term]| terms.iter().filter(|term| !term.is_common()).count();
+    let (dropped, added) = (older.words_missing_from(newer), newer.words_missing_from(older));
     let opposed = dropped.iter().any(|one| added.iter().any(|other| one.opposes(other)));
     !opposed
+        && dropped.is_empty() == added.is_empty()
         && dropped.len().max(added.len()) <= MOST_REPLACED_WORDS
-        && weighty(&added) <= dropped.len()
-        && weighty(&dropped) <= added.len()
+        && {
+            let weighty = |terms: &[&Term]| terms.iter().filter(|term| !term.is_common()).count();
+            weighty(&added) <= dropped.len() && weighty(&dropped) <= added.len()
+        }
 }

@@ -2,27 +2,15 @@
 
 use vouchmem_types::{Inference, Relation};
 
+use crate::answers::Answers;
 use crate::clash::{Clash, Difference};
 use crate::lexicon::Role;
 use crate::overlap::{Overlap, Side};
 use crate::text::Term;
-use crate::weights::Scorer;
+use crate::weights::{Reading, Scorer, Signal};
 
-/// Above this, two claims contradict each other. Set for few false alarms, not for balance.
-const CONTRADICTS_ABOVE: f32 = 0.7;
-/// The same, without a model.
+/// Above this score, two claims contradict each other without a model's word for it.
 const SUSPECT_ABOVE: f32 = 0.7;
-
-/// One named measurement, of about unit size.
-pub type Signal = (&'static str, f32);
-
-/// What the model said of two claims, in both directions.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Answers {
-    pub plain: [Inference; 2],
-    /// With the clash mended, if that was asked.
-    pub mended: Option<[Inference; 2]>,
-}
 
 /// What can be measured of two claims without a model.
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +21,13 @@ pub(crate) struct Signals {
     shared: f32,
     /// That weight, as a share of the shorter claim and of the longer.
     cover: [f32; 2],
+    /// The weight of what the shorter and the longer say beyond that and the main clash.
+    residue: [f32; 2],
+    present: bool,
+    /// The newer tells of a change.
+    change: bool,
+    /// Each has a value that the other lacks, or they put two names in one slot.
+    diverge: bool,
     anchor: f32,
     nearness: f32,
     negation: bool,
@@ -42,7 +37,7 @@ pub(crate) struct Signals {
     contained: bool,
     dialogue: bool,
     /// The rest, which only the scorers read.
-    others: [Signal; 11],
+    others: [Signal; 10],
 }
 
 impl Signals {
@@ -58,14 +53,26 @@ impl Signals {
             others.map(|clash| clash.anchor + 0.2).fold(0.0, f32::max)
         };
         let in_clash = |at: usize| overlap.main_clashes().any(|it| it.terms[shorter].contains(&at));
+        let first_person = sides.iter().all(|side| side.claim.has(Role::Speaker));
         let negation = overlap.negation_differs();
-        let dialogue = sides.iter().any(|side| side.claim.speaker.is_some());
+        // One side alone must not be able to pass its claim off as small talk.
+        let dialogue = sides.iter().all(|side| side.claim.labelled)
+            && sides.iter().any(|side| side.claim.speaker.is_some());
         let mut signals = Self {
             difference: clash.map(|clash| clash.difference),
             similarity: similarity
                 .filter(|it| it.is_finite())
                 .map_or(0.45 + 0.25 * (cover[0] + cover[1]), |it| it.clamp(0.0, 1.0)),
-            shared: short.shared_weight().min(long.shared_weight()),
+            shared: short.shared_weight().min(long.shared_weight())
+                + if first_person { 0.7 } else { 0.0 },
+            residue: [overlap.residue(shorter), overlap.residue(1 - shorter)],
+            change: sides[1].claim.tells_of_change(),
+            diverge: sides.iter().all(|side| side.terms(false).any(|(_, term)| term.is_value()))
+                || overlap.clashes.iter().any(|it| {
+                    it.difference == Difference::Opposite
+                        || it.difference == Difference::Name && it.anchor > 0.45
+                }),
+            present: !sides.iter().any(|side| side.claim.is_past()),
             cover,
             anchor: clash.map_or(0.0, |clash| clash.anchor),
             nearness: clash.map_or(0.0, |clash| clash.nearness),
@@ -98,12 +105,13 @@ impl Signals {
                 ),
                 ("subjects_unshared", sides.iter().all(has_own_subject).into()),
                 ("label", clash.is_some_and(|clash| clash.is_label).into()),
-                ("tells_of_change", sides[1].claim.tells_of_change().into()),
                 ("both_past", sides.iter().all(|side| side.claim.is_past()).into()),
             ],
         };
         let refers_back = sides.iter().any(|side| side.claim.has(Role::Pronoun));
-        signals.exempt |= dialogue && !signals.is_pointed(refers_back);
+        let predicates =
+            || sides.iter().all(|side| side.claim.predicates() && !side.claim.is_compliment());
+        signals.exempt |= dialogue && !(signals.is_pointed(refers_back) && predicates());
         signals
     }
 
@@ -122,16 +130,33 @@ impl Signals {
         self.shared >= 1.0 && self.cover[0] >= 0.45 && self.cover[1] >= 0.3 && (concrete || denial)
     }
 
+    /// Whether they are one sentence but for one value, antonym or negation. No model is needed.
+    fn is_minimal_pair(&self) -> bool {
+        let flipped = match self.difference {
+            Some(Difference::Value) => true,
+            // "Not open" and "closed" agree.
+            Some(Difference::Opposite) => !self.negation,
+            Some(Difference::Name | Difference::Word) => false,
+            None => self.negation,
+        };
+        flipped && self.is_one_sentence()
+    }
+
+    fn is_one_sentence(&self) -> bool {
+        !self.exempt && self.shared >= 1.0 && self.residue[0] + self.residue[1] < 0.5
+    }
+
     fn has_value_clash(&self) -> bool {
         self.difference == Some(Difference::Value)
     }
 
     /// Whether they have enough in common for a model to find a conflict or an agreement.
     pub fn deserves_model(&self) -> bool {
-        let evidence =
-            self.cover[0] + self.similarity + if self.has_value_clash() { 0.25 } else { 0.0 };
-        let close = self.shared > 0.0 && evidence >= 0.75 || self.similarity > 0.6;
-        close && !(self.exempt && self.dialogue)
+        let evidence = self.cover[0]
+            + self.similarity
+            + if self.has_value_clash() || self.change { 0.25 } else { 0.0 };
+        let close = self.shared > 0.0 && evidence >= 0.7 || self.similarity > 0.6;
+        close && !(self.exempt && self.dialogue) && !self.is_minimal_pair()
     }
 
     /// Models overlook a nudged number, so a clash of values is probed whatever they first say.
@@ -142,7 +167,7 @@ impl Signals {
     }
 
     /// Which scorer weighs these claims, and what it reads. `None` where a rule has decided.
-    pub fn reading(&self, answers: Option<&Answers>) -> Option<(Scorer, Vec<Signal>)> {
+    pub fn reading(&self, answers: Option<&Answers>) -> Option<Reading> {
         let is = |difference| f32::from(self.difference == Some(difference));
         let mut signals = vec![
             ("bias", 1.0),
@@ -150,12 +175,15 @@ impl Signals {
             ("shared", self.shared.ln_1p()),
             ("short_cover", self.cover[0]),
             ("long_cover", self.cover[1]),
+            ("short_residue", self.residue[0].ln_1p()),
+            ("unclashed", self.difference.is_none().into()),
             ("anchor", self.anchor),
             ("nearness", self.nearness),
             ("nudge", self.nearness.powi(4)),
             ("name", is(Difference::Name)),
             ("opposite", is(Difference::Opposite)),
             ("negation", self.negation.into()),
+            ("tells_of_change", self.change.into()),
         ];
         signals.extend(self.others);
         signals.extend(answers.into_iter().flat_map(Answers::signals));
@@ -167,21 +195,28 @@ impl Signals {
         };
         let concrete = self.negation || self.difference.is_some_and(|it| it != Difference::Word);
         (!self.exempt && (answers.is_some() || concrete && self.shared > 0.0))
-            .then_some((scorer, signals))
+            .then_some(Reading { scorer, signals })
     }
 
     fn score(&self, answers: Option<&Answers>) -> f32 {
-        self.reading(answers).map_or(0.0, |(scorer, signals)| scorer.probability(&signals))
+        self.reading(answers).map_or(0.0, |reading| reading.probability())
     }
 
     /// Orders pairs of claims by how much they need the model.
     pub fn suspicion(&self) -> f32 {
-        self.score(None) + 0.2 * (self.cover[0] + self.cover[1]) - f32::from(self.exempt)
+        self.score(None) + f32::from(self.is_one_sentence()) + 0.2 * (self.cover[0] + self.cover[1])
+            - f32::from(self.exempt)
     }
 
     /// The verdict without a model.
     pub fn relation(&self) -> Relation {
-        if self.score(None) > SUSPECT_ABOVE {
+        // A state has one value at a time, where an event may have many of its kind.
+        let renamed =
+            self.difference == Some(Difference::Name) && self.present && self.anchor > 0.3;
+        if self.is_minimal_pair()
+            || renamed && self.is_one_sentence()
+            || self.score(None) > SUSPECT_ABOVE
+        {
             Relation::Contradicts
         } else if self.contained && self.shared >= 2.0 && self.cover[1] >= 0.4 {
             Relation::Agrees
@@ -190,16 +225,11 @@ impl Signals {
         }
     }
 
-    pub fn relation_given(&self, answers: &Answers) -> Relation {
-        let [forth, back] = answers.plain;
-        let differs = matches!(self.difference, Some(Difference::Value | Difference::Opposite))
-            || self.exempt;
-        if self.score(Some(answers)) > CONTRADICTS_ABOVE {
+    /// The verdict with a model's answers.
+    pub fn relation_given(&self, answers: &Answers, contradicts_above: f32) -> Relation {
+        if self.score(Some(answers)) > contradicts_above {
             Relation::Contradicts
-        } else if forth.entails.max(back.entails) > 0.8
-            && forth.contradicts.max(back.contradicts) < 0.3
-            && !differs
-        {
+        } else if answers.agree() && !self.diverge && !self.exempt {
             Relation::Agrees
         } else {
             Relation::Unrelated
@@ -215,23 +245,4 @@ fn has_own_subject(side: &Side<'_>) -> bool {
         .clone()
         .find(|&at| telling(&side.claim.terms[at]))
         .is_some_and(|at| !side.is_shared(at))
-}
-
-impl Answers {
-    fn signals(&self) -> [Signal; 8] {
-        let (plain, mended) = (self.plain, self.mended.unwrap_or(self.plain));
-        let odds = |probability: f32| ((probability + 1e-3) / (1.001 - probability)).ln() / 5.0;
-        let most = |measure: &dyn Fn(usize) -> f32| measure(0).max(measure(1));
-        let least = |measure: &dyn Fn(usize) -> f32| measure(0).min(measure(1));
-        [
-            ("contradicts_forth", plain[0].contradicts),
-            ("contradicts_most", most(&|way| odds(plain[way].contradicts))),
-            ("contradicts_least", least(&|way| odds(plain[way].contradicts))),
-            ("entails_most", most(&|way| odds(plain[way].entails))),
-            ("mended_contradicts_most", most(&|way| odds(mended[way].contradicts))),
-            ("mended_contradicts_least", least(&|way| odds(mended[way].contradicts))),
-            ("mended_entails_gain", most(&|way| mended[way].entails - plain[way].entails)),
-            ("mended_resolves", most(&|way| mended[way].entails * plain[way].contradicts)),
-        ]
-    }
 }

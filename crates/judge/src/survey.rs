@@ -4,11 +4,11 @@ use foldhash::HashSet;
 use vouchmem_types::{Pair, Relation};
 
 use crate::align::align;
-use crate::claim::{Claim, claims};
+use crate::claim::claims;
 use crate::overlap::Overlap;
 use crate::probe::Probes;
 use crate::signals::Signals;
-use crate::text::fold;
+use crate::text::{fold, is_english};
 
 /// How many pairs of claims are kept for a model to look at.
 const MOST_DOUBTS: usize = 2;
@@ -45,7 +45,7 @@ impl Survey {
         let whole = [&older, &newer].iter().all(|claims| claims.len() == 1);
         for (places, overlap) in align(&older, &newer) {
             let signals = Signals::new(&overlap, whole.then_some(pair.similarity));
-            let english = || overlap.sides.iter().map(|side| side.claim).all(Claim::is_english);
+            let english = || overlap.sides.iter().all(|side| is_english(&side.claim.terms));
             if overlap.is_repetition() {
                 survey.record(places, Relation::Agrees);
             } else if with_model && signals.deserves_model() && english() {

@@ -10,4 +10,4 @@ mod token;
 pub(crate) use fold::fold;
 pub(crate) use quantity::Quantity;
 pub(crate) use sentence::sentences;
-pub(crate) use term::{Kind, Term, terms};
+pub(crate) use term::{Kind, Term, is_english, terms};

@@ -1,13 +1,15 @@
 //! Splits a text into sentences of bounded length.
 
+use crate::lexicon;
+
 /// A longer sentence is cut into windows, so that no comparison or model call is unbounded.
 const WINDOW_BYTES: usize = 480;
 /// Windows overlap, so that padding cannot push a short claim onto a cut.
 const OVERLAP_BYTES: usize = 160;
 
-const ABBREVIATIONS: [&str; 22] = [
-    "mr", "mrs", "ms", "dr", "prof", "st", "mt", "no", "vs", "e.g", "i.e", "ca", "inc", "jr", "sr",
-    "al", "rev", "gen", "approx", "ext", "u.s", "fig",
+const ABBREVIATIONS: [&str; 19] = [
+    "mr", "mrs", "ms", "dr", "prof", "st", "mt", "no", "vs", "ca", "inc", "jr", "sr", "al", "rev",
+    "gen", "approx", "ext", "fig",
 ];
 
 /// The sentences of `text`, each with its closing mark. Unicode's own rules would cut at "Dr." and
@@ -46,7 +48,15 @@ fn is_abbreviation(before: &str) -> bool {
     let tail = &before[before.ceil_char_boundary(before.len().saturating_sub(8))..];
     let word = tail.rsplit([' ', '(']).next().unwrap_or(tail);
     let initial = word.len() == 1 && word.bytes().all(|letter| letter.is_ascii_uppercase());
-    initial || ABBREVIATIONS.iter().any(|known| known.eq_ignore_ascii_case(word))
+    let dotted = word.contains('.') && word.split('.').all(|letter| letter.len() == 1);
+    let month = word.len() < 5
+        && lexicon::spelling(&word.to_lowercase())
+            .measure
+            .is_some_and(|it| it.dimension == "month");
+    initial
+        || dotted && word.ends_with(char::is_alphabetic) && !word.ends_with(".m")
+        || month
+        || ABBREVIATIONS.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 fn push_windows<'a>(sentence: &'a str, found: &mut Vec<&'a str>) {

@@ -85,7 +85,7 @@ impl Term {
     /// Whether they are antonyms, or two of a kind that exclude each other, such as colours.
     pub fn opposes(&self, other: &Self) -> bool {
         let negates = |long: &str, short: &str| {
-            short.len() > 3
+            short.len() > 2
                 && long.strip_suffix(short).is_some_and(|it| NEGATING_PREFIXES.contains(&it))
         };
         self.sense.zip(other.sense).is_some_and(|(mine, theirs)| mine.excludes(theirs))
@@ -198,7 +198,11 @@ fn word(term: Term, tokens: &[Token], written: &str, opens: bool) -> Term {
             return term.playing(role, key);
         }
     }
-    let (key, sense) = lexicon::sense(token.spelling.past_of.unwrap_or(&token.lower));
+    let undone = token.lower.strip_prefix("un").and_then(|done| lexicon::spelling(done).past_of);
+    let (key, sense) = match undone {
+        Some(verb) => (format!("un{}", lexicon::sense(verb).0), None),
+        None => lexicon::sense(token.spelling.past_of.unwrap_or(&token.lower)),
+    };
     let past =
         token.spelling.past_of.is_some() || token.lower.len() > 4 && token.lower.ends_with("ed");
     let ordinary =
@@ -206,4 +210,14 @@ fn word(term: Term, tokens: &[Token], written: &str, opens: bool) -> Term {
     let is_name = capital && !(opens && ordinary);
     let kind = if is_name { Kind::Name } else { Kind::Word };
     Term { kind, key, sense, past: past && !is_name, ..term }
+}
+
+/// Terse notes have no telltale words, so text is English unless there are signs that it is not.
+pub(crate) fn is_english(terms: &[Term]) -> bool {
+    let is_foreign = |term: &&Term| {
+        term.has_role(Role::Foreign) || !term.has_role(Role::Symbol) && !term.key.is_ascii()
+    };
+    let foreign = terms.iter().filter(is_foreign).count();
+    let english = terms.iter().filter(|term| !term.is_content() || term.sense.is_some());
+    foreign <= english.filter(|term| !is_foreign(term)).count() / 2
 }

@@ -41,13 +41,14 @@ impl Token {
 
 pub(super) fn tokens(sentence: &str) -> Vec<Token> {
     let mut found = Vec::with_capacity(sentence.len() / 4);
+    let is_month = |word: &Token| word.size_in("month").is_some();
     let mut start = 0;
     while let Some(first) = sentence[start..].chars().next() {
         let length = chunk_length(&sentence[start..], first, sentence[..start].chars().next_back());
         let chunk = &sentence[start..start + length];
         if chunk.contains(char::is_alphanumeric) {
             push_chunk(chunk, start, &mut found);
-        } else if !first.is_whitespace() {
+        } else if !first.is_whitespace() && !(first == '.' && found.last().is_some_and(is_month)) {
             found.push(Token::new(chunk, Shape::Sign, start..start + length));
         }
         start += length;
@@ -158,7 +159,8 @@ fn is_compound(chunk: &str) -> bool {
     match parts[..] {
         [from, to] if is_number(from) && is_number(to) => (from.len(), to.len()) != (3, 4),
         [word, number] if is_word(word) && is_number(number) => {
-            word.len() > 3 && word.contains(char::is_lowercase)
+            let dates = ["mid", "pre", "post", "early", "late"].contains(&word);
+            dates || word.len() > 3 && word.contains(char::is_lowercase) && number.len() <= 2
         }
         [first, ref rest @ ..] => {
             (is_word(first) || is_number(first)) && rest.iter().all(|part| is_word(part))
