@@ -23,6 +23,7 @@
 mod api;
 mod engine;
 mod error;
+pub mod files;
 mod filter;
 mod judging;
 pub mod limits;
