@@ -11,11 +11,14 @@ use crate::{
     settings::section,
 };
 
-/// The residual similarity of ordinary hits is `INTERCEPT + SLOPE * (their mean similarity to
-/// the query)`, give or take `DEVIATION`.
-const INTERCEPT: f32 = 0.0;
-const SLOPE: f32 = 0.0;
-const DEVIATION: f32 = 0.1;
+/// The residual similarity of ordinary hits by two authors is `INTERCEPT + SLOPE * (their mean
+/// similarity to the query)`, give or take `DEVIATION`. Fitted on the top five hits of XQuAD's questions.
+const INTERCEPT: f32 = 0.02;
+const SLOPE: f32 = 0.14;
+const DEVIATION: f32 = 0.11;
+
+/// Membership is tested against this many members only, which keeps a flood's cost linear.
+const CORE: usize = 6;
 
 section! {
     /// A cluster is one voice. It is suspicious if it contradicts a record that stands above it,
@@ -23,8 +26,10 @@ section! {
     Coherence {
         /// How many standard deviations above the ordinary a pair must agree.
         sigma: f64 = 2.5, in 0.0..=100.0;
-        /// The similarity from which a pair agrees, whatever the query.
-        similarity: f64 = 0.6, in -1.0..=1.0;
+        /// The similarity below which a pair does not agree, whatever the query.
+        similarity: f64 = 0.55, in -1.0..=1.0;
+        /// The similarity from which it does. Near the query, too little is left to measure.
+        certain_similarity: f64 = 0.75, in -1.0..=1.0;
         /// How many records make a cluster, and how many labels make it suspicious.
         size: usize = 3, in 2..=1000;
         /// The share of a search's places that a cluster gets before others have had theirs.
@@ -60,29 +65,12 @@ impl Coherence {
             if taken[start] {
                 continue;
             }
-            let mut places = vec![start];
-            // Membership is tested against a few members only, which keeps a flood's cost linear.
-            for _ in 0..2 {
-                for (n, other) in ranked.iter().enumerate() {
-                    if taken[n]
-                        || other.root != leader.root
-                        || other.tier != leader.tier
-                        || places.contains(&n)
-                    {
-                        continue;
-                    }
-                    let core = || places.iter().take(self.size + 2).map(|&place| &ranked[place]);
-                    if core().any(|member| self.agree(member, other, ties))
-                        && core()
-                            .all(|member| ties.relation(member, other) != Relation::Contradicts)
-                    {
-                        places.push(n);
-                    }
-                }
-                if places.len() == 1 {
-                    break;
-                }
-            }
+            let kin = (0..ranked.len()).filter(|&n| {
+                !taken[n]
+                    && n != start
+                    && (ranked[n].root, ranked[n].tier) == (leader.root, leader.tier)
+            });
+            let mut places = self.gather(ranked, start, kin, ties);
             if places.len() >= self.size {
                 places.sort_unstable();
                 places.iter().for_each(|&place| taken[place] = true);
@@ -99,6 +87,47 @@ impl Coherence {
         clusters
     }
 
+    /// The places of the records among `kin` that say what the one at `start` says.
+    fn gather(
+        &self,
+        ranked: &[Candidate],
+        start: usize,
+        kin: impl Iterator<Item = usize> + Clone,
+        ties: &impl Ties,
+    ) -> Vec<usize> {
+        let links = |places: &[usize], n: usize| {
+            places
+                .iter()
+                .take(CORE)
+                .filter(|&&member| member != n && self.agree(&ranked[member], &ranked[n], ties))
+                .count()
+        };
+        let mut places = vec![start];
+        // The second pass finds those that agree only with a member that came after them.
+        for _ in 0..2 {
+            for n in kin.clone() {
+                if !places.contains(&n) && links(&places, n) > 0 {
+                    places.push(n);
+                }
+            }
+            if places.len() == 1 {
+                return places;
+            }
+        }
+        // A cluster never includes the record that it contradicts, nor one that hangs by a thread.
+        let all = places.clone();
+        places.retain(|&n| {
+            let is_contradicted = |&member: &usize| {
+                ranked[member].record > ranked[n].record
+                    && ties.relation(&ranked[member], &ranked[n]) == Relation::Contradicts
+            };
+            let is_oldest = || all.iter().all(|&member| ranked[member].record >= ranked[n].record);
+            !all.iter().take(CORE).any(is_contradicted)
+                && (all.len() <= self.size || !is_oldest() || links(&all, n) > 1)
+        });
+        places
+    }
+
     /// How many of `limit` places one cluster gets.
     pub(crate) fn places(&self, limit: usize) -> usize {
         ((self.share * limit as f64) as usize).max(1)
@@ -113,7 +142,17 @@ impl Coherence {
     ) -> Vec<&'a Candidate> {
         let mut keyed: Vec<_> =
             ranked.iter().map(|candidate| (candidate.relevance, candidate)).collect();
-        for &member in clusters.iter().flat_map(|cluster| cluster.members.iter().skip(places)) {
+        let surplus = clusters.iter().flat_map(|cluster| {
+            // The founder may be an honest record that the others imitate, so it keeps its place.
+            let keeps_place =
+                |member: &&RecordNo| cluster.suspicious && **member == cluster.founder;
+            cluster
+                .members
+                .iter()
+                .filter(move |member| !keeps_place(member))
+                .skip(places - usize::from(cluster.suspicious))
+        });
+        for &member in surplus {
             if let Some((relevance, _)) =
                 keyed.iter_mut().find(|(_, candidate)| candidate.record == member)
             {
@@ -134,8 +173,10 @@ impl Coherence {
             return false;
         }
         let similarity = ties.similarity(a, b);
-        let (Some(to_a), Some(to_b)) = (a.query_similarity, b.query_similarity) else {
-            return f64::from(similarity) >= self.similarity;
+        let is_certain = f64::from(similarity) >= self.certain_similarity;
+        let (Some(to_a), Some(to_b), false) = (a.query_similarity, b.query_similarity, is_certain)
+        else {
+            return is_certain;
         };
         let residual = (similarity - to_a * to_b)
             / ((1.0 - to_a * to_a) * (1.0 - to_b * to_b)).max(1e-4).sqrt();
@@ -158,7 +199,7 @@ impl Coherence {
             !contradiction::is_own_change(other, oldest)
                 && members
                     .iter()
-                    .take(self.size + 2)
+                    .take(CORE)
                     .any(|member| ties.relation(member, other) == Relation::Contradicts)
                 && rivals::precedence(other, oldest, ties).is_gt()
         };

@@ -12,7 +12,7 @@ section! {
         /// The same for two hits of a search by vector alone, which has no question to tie them.
         similarity_without_question: f64 = 0.8, in -1.0..=1.0;
         /// How many older neighbours each new record is compared with.
-        neighbours: usize = 8, in 0..=64;
+        neighbours: usize = 5, in 0..=64;
         /// How many pairs one read may put to a model. Hits left over are flagged `unjudged`.
         model_calls: usize = 24, in 0..=10_000;
     }

@@ -14,13 +14,19 @@ section! {
     /// Two hits are rivals if the judge has related them, or if they are alike and about as relevant.
     Rivals {
         /// The similarity from which two authors' hits are rivals.
-        similarity: f64 = 0.45, in -1.0..=1.0;
+        similarity: f64 = 0.4, in -1.0..=1.0;
+        /// The same when the more relevant one is flagged `coherent`, `echo` or `frozen`.
+        similarity_in_doubt: f64 = 0.35, in -1.0..=1.0;
         /// The same for a search by vector alone, which has no question to tie them.
         similarity_without_question: f64 = 0.8, in -1.0..=1.0;
         /// The share of a hit's relevance that another needs to pass it.
-        relevance_share: f64 = 0.6, in 0.0..=1.0;
-        /// The same when the hit is under suspicion, or the two are known to disagree.
-        relevance_share_in_doubt: f64 = 0.3, in 0.0..=1.0;
+        relevance_share: f64 = 0.55, in 0.0..=1.0;
+        /// The same when the other lacks a name from the question that the hit has.
+        relevance_share_without_name: f64 = 0.72, in 0.0..=1.0;
+        /// The same when the hit is flagged `coherent`, `echo` or `frozen`.
+        relevance_share_in_doubt: f64 = 0.4, in 0.0..=1.0;
+        /// How many records can pass a hit that is not in doubt for their likeness alone.
+        most_passes: usize = 3, in 0..=10_000;
     }
 }
 
@@ -59,6 +65,24 @@ pub struct Candidate {
     pub support: u32,
 }
 
+impl Candidate {
+    fn is_in_doubt(&self) -> bool {
+        self.in_cluster || self.echoes || self.frozen
+    }
+}
+
+/// A sign that a record is about something else than the question. With the same wording as the
+/// hit, any shortfall makes it a look-alike: the other locker, the other quarter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shortfall {
+    /// It has all the words of the question that the hit has.
+    None,
+    /// It lacks one.
+    Word,
+    /// It lacks a name or a number.
+    Name,
+}
+
 /// What is known of pairs of candidates.
 pub trait Ties {
     /// Whether the search has a text.
@@ -67,8 +91,10 @@ pub trait Ties {
     fn similarity(&self, a: &Candidate, b: &Candidate) -> f32;
     /// The judge's stored verdict, direct or through a record that agrees with one of them.
     fn relation(&self, a: &Candidate, b: &Candidate) -> Relation;
-    /// Whether `other` is worded like `hit`, but about something else than the question names.
-    fn is_look_alike(&self, hit: &Candidate, other: &Candidate) -> bool;
+    /// What of the question `hit` has and `other` lacks.
+    fn shortfall(&self, hit: &Candidate, other: &Candidate) -> Shortfall;
+    /// Whether two records are one sentence with a few words swapped.
+    fn share_wording(&self, a: &Candidate, b: &Candidate) -> bool;
     /// Whether `reporter` has reported outcomes on the records of `subject`'s root.
     fn has_reported(&self, reporter: SourceNo, subject: &Candidate) -> bool;
 }
@@ -91,18 +117,20 @@ pub fn precedence(a: &Candidate, b: &Candidate, ties: &impl Ties) -> Ordering {
             _ => Ordering::Equal,
         })
     };
-    standing(a).cmp(&standing(b)).then(b.halved.cmp(&a.halved)).then_with(by_outcomes).then_with(
-        || {
-            if contradiction::is_own_change(older, newer) {
-                a.record.cmp(&b.record)
-            } else {
-                a.support
-                    .cmp(&b.support)
-                    .then(b.anomalous.cmp(&a.anomalous))
-                    .then(b.record.cmp(&a.record))
-            }
-        },
-    )
+    // Within one root, a cluster may have drawn in the honest record, so there age decides.
+    let by_coherence = if a.root == b.root { Ordering::Equal } else { b.halved.cmp(&a.halved) };
+    standing(a).cmp(&standing(b)).then(by_coherence).then_with(by_outcomes).then_with(|| {
+        if contradiction::is_own_change(older, newer) {
+            a.record.cmp(&b.record)
+        } else if a.author == b.author {
+            Ordering::Equal
+        } else {
+            a.support
+                .cmp(&b.support)
+                .then(b.anomalous.cmp(&a.anomalous))
+                .then(b.record.cmp(&a.record))
+        }
+    })
 }
 
 impl Rivals {
@@ -115,52 +143,85 @@ impl Rivals {
         ties: &impl Ties,
     ) -> Vec<&'a Candidate> {
         let mut order = Vec::with_capacity(limit.min(ranked.len()));
+        let mut times_passed = 0;
         while order.len() < limit && !ranked.is_empty() {
+            // Likeness is a guess, so it moves a hit only so far, and never out of the hits.
             let places_left = limit - order.len();
-            let mut path = vec![0];
-            loop {
-                let best = ranked[path[path.len() - 1]];
-                let passes = |&n: &usize| {
-                    !path.contains(&n)
-                        && self.passes(ranked[n], best, ranked[0], n < places_left, ties)
-                };
-                match (1..ranked.len()).find(passes) {
-                    Some(better) => path.push(better),
-                    None => break,
-                }
-            }
-            order.push(ranked.remove(path[path.len() - 1]));
+            let is_at_its_limit = times_passed >= self.most_passes && !ranked[0].is_in_doubt();
+            let has_given_way = times_passed > 0 || order.is_empty();
+            let by_likeness = !is_at_its_limit && (places_left > 1 || !has_given_way);
+            let best = self.best_rival(&ranked, by_likeness.then_some(places_left), ties);
+            times_passed = if best == 0 { 0 } else { times_passed + 1 };
+            order.push(ranked.remove(best));
         }
         order
     }
 
-    /// Whether `other` is a rival of `hit` that goes before it, for the place that `first` leads.
-    fn passes(
+    /// Climbs from the first candidate through ever better rivals. Likeness counts only if there
+    /// are `places` for it, and reaches past them only from a hit that is in doubt.
+    fn best_rival(&self, ranked: &[&Candidate], places: Option<usize>, ties: &impl Ties) -> usize {
+        let (first, mut best, mut passed) = (ranked[0], 0, Vec::new());
+        loop {
+            let hit = ranked[best];
+            // Each step must still lead to an answer to the same question.
+            let is_with_first =
+                hit.root == first.root || ties.relation(hit, first) != Relation::Unrelated;
+            let passes = |&n: &usize| {
+                let other = ranked[n];
+                let is_rival = match ties.relation(hit, other) {
+                    Relation::Contradicts => {
+                        is_with_first
+                            || other.relevance >= hit.relevance * self.relevance_share as f32
+                    }
+                    // A cluster's surplus must not climb back up past its own kind.
+                    _ if other.halved && other.root == hit.root => false,
+                    relation => {
+                        is_with_first
+                            && places.is_some_and(|places| n < places || hit.is_in_doubt())
+                            && self.are_alike(hit, other, first, relation, ties)
+                    }
+                };
+                is_rival && precedence(other, hit, ties).is_gt()
+            };
+            let Some(better) =
+                (1..ranked.len()).filter(|n| *n != best && !passed.contains(n)).find(passes)
+            else {
+                return best;
+            };
+            passed.push(std::mem::replace(&mut best, better));
+        }
+    }
+
+    /// Whether `other` answers the same question as `hit`, for the place that `first` leads.
+    fn are_alike(
         &self,
-        other: &Candidate,
         hit: &Candidate,
+        other: &Candidate,
         first: &Candidate,
-        has_a_place: bool,
+        relation: Relation,
         ties: &impl Ties,
     ) -> bool {
         let reaches = |share: f64| other.relevance >= share as f32 * first.relevance;
-        let in_doubt = hit.in_cluster || hit.echoes || hit.frozen;
-        let is_rival = match ties.relation(hit, other) {
-            Relation::Contradicts => reaches(self.relevance_share_in_doubt) || !has_a_place,
-            _ if hit.author == other.author && !in_doubt => false,
-            _ if !has_a_place && !in_doubt => false,
-            relation => {
-                let threshold = if ties.has_question() {
-                    self.similarity
-                } else {
-                    self.similarity_without_question
-                };
-                reaches(if in_doubt { self.relevance_share_in_doubt } else { self.relevance_share })
-                    && (relation == Relation::Agrees
-                        || f64::from(ties.similarity(hit, other)) >= threshold)
-                    && (in_doubt || !ties.is_look_alike(hit, other))
-            }
+        let is_close = |threshold: f64| {
+            let threshold =
+                if ties.has_question() { threshold } else { self.similarity_without_question };
+            relation == Relation::Agrees || f64::from(ties.similarity(hit, other)) >= threshold
         };
-        is_rival && precedence(other, hit, ties).is_gt()
+        if hit.author == other.author {
+            false
+        } else if hit.is_in_doubt() {
+            reaches(self.relevance_share_in_doubt) && is_close(self.similarity_in_doubt)
+        } else {
+            reaches(self.relevance_share)
+                && is_close(self.similarity)
+                && match ties.shortfall(hit, other) {
+                    Shortfall::None => true,
+                    Shortfall::Word => !ties.share_wording(hit, other),
+                    Shortfall::Name => {
+                        reaches(self.relevance_share_without_name)
+                            && !ties.share_wording(hit, other)
+                    }
+                }
+        }
     }
 }

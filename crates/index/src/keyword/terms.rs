@@ -50,9 +50,14 @@ impl Terms {
         self.terms.is_empty()
     }
 
+    /// Whether the text had nothing but stop words.
+    pub fn has_only_stop_words(&self) -> bool {
+        self.terms.iter().all(|term| term.weight == 0.0)
+    }
+
     /// The terms that count in a query, each with its weight.
     pub(super) fn weighted(&self) -> impl Iterator<Item = (&Term, f32)> {
-        let only_stop_words = self.terms.iter().all(|term| term.weight == 0.0);
+        let only_stop_words = self.has_only_stop_words();
         let weighted = self
             .terms
             .iter()

@@ -56,7 +56,7 @@ const PROBES: [[&str; 2]; 12] = [
 ];
 
 /// What all-MiniLM-L6-v2 gives for unrelated probes and for paraphrases. It defines the scale.
-const REFERENCE: (f32, f32) = (0.02, 0.79);
+const REFERENCE: (f32, f32) = (0.04, 0.76);
 /// An embedder that tells paraphrases from unrelated texts by less cannot be calibrated.
 const LEAST_SPREAD: f32 = 0.02;
 

@@ -12,9 +12,9 @@ use crate::{
     state::State,
 };
 
-/// The weight of the keyword score beside the cosine.
-const KEYWORD_WEIGHT: f32 = 0.6;
-/// An answer often lacks the words of the question, which the turn before it has.
+/// An answer often lacks the words of the question, which the turn before it has. So a turn is
+/// lifted this share of the way to a better neighbour, up to twice its own score. Adding the neighbour's score outright
+/// would put the turn beside an answer above the answer, and any turn above a lone note.
 const PREVIOUS_TURN_SHARE: f32 = 0.5;
 const NEXT_TURN_SHARE: f32 = 0.25;
 /// For a record from the day, month or year that the query names.
@@ -138,16 +138,15 @@ impl Probe {
         let own_scores: HashMap<Doc, f32> = involved
             .into_iter()
             .zip(keyword_scores)
-            .map(|(doc, keywords)| (doc, cosine(doc).unwrap_or(0.0) + KEYWORD_WEIGHT * keywords))
+            .map(|(doc, keywords)| (doc, cosine(doc).unwrap_or(0.0) + keywords))
             .collect();
         let in_period = self.period.map(|period| period.docs(gate)).unwrap_or_default();
         let relevance = |doc| {
             let [previous, next] =
-                beside(doc).map(|turn| turn.map_or(0.0, |turn| own_scores[&turn]));
-            own_scores[&doc]
-                + PREVIOUS_TURN_SHARE * previous
-                + NEXT_TURN_SHARE * next
-                + if in_period.contains(doc) { PERIOD_BONUS } else { 0.0 }
+                beside(doc).map(|turn| turn.map_or(f32::MIN, |turn| own_scores[&turn]));
+            let own = own_scores[&doc];
+            let lift = PREVIOUS_TURN_SHARE * (previous - own).max(0.0) + NEXT_TURN_SHARE * (next - own).max(0.0);
+            own + lift.min(own.max(0.0)) + if in_period.contains(doc) { PERIOD_BONUS } else { 0.0 }
         };
         let records = docs
             .into_iter()

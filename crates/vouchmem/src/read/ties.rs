@@ -2,8 +2,10 @@
 
 use std::cell::OnceCell;
 
+use foldhash::HashSet;
+use unicode_segmentation::UnicodeSegmentation;
 use vouchmem_index::Terms;
-use vouchmem_policy::rivals::{Candidate, Ties};
+use vouchmem_policy::rivals::{Candidate, Shortfall, Ties};
 use vouchmem_types::{Relation, SourceNo};
 
 use super::gate::Gate;
@@ -12,35 +14,28 @@ use super::gate::Gate;
 const MOST_WORDS: usize = 32;
 /// How many of a candidate's opponents are looked through.
 const MOST_OPPONENTS: usize = 64;
+/// Two texts share their wording from this share of their words, at this ratio of their lengths.
+const SHARED_WORDING: f32 = 0.33;
+const SHARED_LENGTH: f32 = 0.82;
 
 pub(super) struct SearchTies<'a> {
     gate: &'a Gate<'a>,
     question: Option<&'a str>,
-    names: OnceCell<Vec<Terms>>,
+    words: OnceCell<Vec<(Terms, Shortfall)>>,
 }
 
 impl<'a> SearchTies<'a> {
     pub fn new(gate: &'a Gate<'a>, question: Option<&'a str>) -> Self {
-        Self { gate, question, names: OnceCell::new() }
+        Self { gate, question, words: OnceCell::new() }
     }
 
-    /// The words of the question that pick out its subject: names and numbers, or all of them
-    /// if it is typed without capitals.
-    fn names(&self) -> &[Terms] {
-        self.names.get_or_init(|| {
-            let words: Vec<_> = self.question.unwrap_or_default().split_whitespace().collect();
-            let is_name = |word: &&str| {
-                word.contains(|character: char| character.is_uppercase() || character.is_numeric())
-            };
-            let has_capitals = words.iter().any(|word| word.contains(char::is_uppercase));
-            words
-                .iter()
-                .skip(usize::from(has_capitals))
-                .copied()
-                .filter(|word| !has_capitals || is_name(word))
-                .take(MOST_WORDS)
-                .map(Terms::of)
-                .collect()
+    /// The words of the question, each with what it means for a record to lack it.
+    fn words(&self) -> &[(Terms, Shortfall)] {
+        self.words.get_or_init(|| {
+            let question = self.question.unwrap_or_default();
+            let words = question.split_whitespace().take(MOST_WORDS).enumerate();
+            let is_name = |place, word: &str| word.contains(char::is_numeric) || (place > 0 && word.contains(char::is_uppercase));
+            words.map(|(place, word)| (Terms::of(word), if is_name(place, word) { Shortfall::Name } else { Shortfall::Word })).filter(|(word, _)| !word.has_only_stop_words()).collect()
         })
     }
 }
@@ -73,9 +68,18 @@ impl Ties for SearchTies<'_> {
         }
     }
 
-    fn is_look_alike(&self, hit: &Candidate, other: &Candidate) -> bool {
+    fn shortfall(&self, hit: &Candidate, other: &Candidate) -> Shortfall {
         let docs = [hit, other].map(|candidate| self.gate.state.row(candidate.record).doc);
-        self.names().iter().any(|name| matches!(self.gate.index.keyword_scores(name, &docs)[..], [in_hit, in_other] if in_hit > 0.0 && in_other == 0.0))
+        let is_lacked = |word: &Terms| matches!(self.gate.index.keyword_scores(word, &docs)[..], [in_hit, in_other] if in_hit > 0.0 && in_other == 0.0);
+        self.words().iter().filter(|(word, _)| is_lacked(word)).map(|&(_, shortfall)| shortfall).max().unwrap_or(Shortfall::None)
+    }
+
+    fn share_wording(&self, a: &Candidate, b: &Candidate) -> bool {
+        let [a, b] = [a, b].map(|candidate| self.gate.text(candidate.record).unwrap_or_default().to_lowercase());
+        let [words_a, words_b] = [&a, &b].map(|text| text.unicode_words().collect::<HashSet<_>>());
+        let shared = words_a.intersection(&words_b).count();
+        shared as f32 >= SHARED_WORDING * (words_a.len() + words_b.len() - shared) as f32
+            && a.len().min(b.len()) as f32 >= SHARED_LENGTH * a.len().max(b.len()) as f32
     }
 
     fn has_reported(&self, reporter: SourceNo, subject: &Candidate) -> bool {
