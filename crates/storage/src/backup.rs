@@ -10,7 +10,9 @@ use tempfile::TempDir;
 
 use crate::{
     Error, Result, Storage,
-    directory::{self, DATABASE_FOLDER, DERIVED_FOLDER, FORMAT_FILE, MARKER_FILE},
+    directory::{
+        self, CHECKPOINT_PREFIX, DATABASE_FOLDER, DERIVED_FOLDER, FORMAT_FILE, MARKER_FILE,
+    },
     error::{at, from_rocksdb},
 };
 
@@ -29,7 +31,8 @@ impl Storage {
         self.mark()?;
         let copy = PendingCopy::begin(&self.root, destination)?;
         // A checkpoint is made of hard links, so it is only the first step to a real copy.
-        let scratch = tempfile::tempdir_in(&self.root).map_err(at(&self.root))?;
+        let scratch =
+            TempDir::with_prefix_in(CHECKPOINT_PREFIX, &self.root).map_err(at(&self.root))?;
         let checkpoint = scratch.path().join(DATABASE_FOLDER);
         rocksdb::checkpoint::Checkpoint::new(&self.database)
             .and_then(|maker| maker.create_checkpoint(&checkpoint))

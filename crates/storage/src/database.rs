@@ -115,6 +115,7 @@ impl Storage {
             checked => checked?,
         }
         let database = open_database(root)?;
+        directory::remove_checkpoints(root)?;
         directory::create_private(&root.join(DERIVED_FOLDER))?;
         let mut storage = Self {
             database,

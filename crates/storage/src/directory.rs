@@ -15,6 +15,8 @@ pub(crate) const FORMAT_FILE: &str = "FORMAT";
 pub(crate) const MARKER_FILE: &str = "HEAD";
 pub(crate) const DATABASE_FOLDER: &str = "db";
 pub(crate) const DERIVED_FOLDER: &str = "derived";
+/// Starts the name of the folder of hard links that a backup holds while it copies.
+pub(crate) const CHECKPOINT_PREFIX: &str = ".checkpoint-";
 
 /// Checks that `root` is a store that this release can read.
 pub(crate) fn check(root: &Path) -> Result<()> {
@@ -58,6 +60,16 @@ pub(crate) fn is_vacant(path: &Path) -> Result<bool> {
         Err(error) if error.kind() == ErrorKind::NotADirectory => Ok(false),
         Err(error) => Err(at(path)(error)),
     }
+}
+
+/// Removes the links that a killed backup left, which would keep dropped data on the disk.
+pub(crate) fn remove_checkpoints(root: &Path) -> Result<()> {
+    for entry in fs::read_dir(root).map_err(at(root))?.flatten() {
+        if entry.file_name().to_string_lossy().starts_with(CHECKPOINT_PREFIX) {
+            fs::remove_dir_all(entry.path()).map_err(at(&entry.path()))?;
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn create_private(path: &Path) -> Result<()> {

@@ -127,7 +127,12 @@ impl Storage {
 
         let last = self.last_entry()?;
         let mut head = record.head;
-        if last.length > head.length {
+        if head.length == 0 && last.length > 0 {
+            // The head record is gone, and with it the proof that the log ends here.
+            let marked = marker.map_or(0, |marker| marker.length);
+            self.lost = Some(last.length..marked.max(last.length + 1));
+            head = last;
+        } else if last.length > head.length {
             self.lost = Some(head.length..last.length);
             head = last;
         } else if let Some(marker) = marker

@@ -35,6 +35,11 @@ pub(crate) fn check(what: &'static str, size: usize, limit: usize) -> Result<()>
     if size > limit { Err(Error::TooLarge { what, size, limit }) } else { Ok(()) }
 }
 
+pub(crate) fn check_page(size: usize) -> Result<()> {
+    check("the size of a page", size, HITS)?;
+    if size == 0 { Err(Error::invalid("the size of a page is 0")) } else { Ok(()) }
+}
+
 /// Checks a key, or the name of a namespace, source, label or conversation.
 pub(crate) fn check_name(what: &'static str, name: &str) -> Result<()> {
     check("the size of a name in bytes", name.len(), NAME_BYTES)?;

@@ -3,11 +3,11 @@
 use foldhash::HashMap;
 use vouchmem_storage::{Appender, Attachment, Shelf};
 use vouchmem_types::{
-    Content, KeyNo, NamespaceNo, RecordNo, Timestamp,
+    Content, KeyNo, NamespaceNo, RecordNo, Sequence, Timestamp,
     event::{Event, Expire, Name, Named},
 };
 
-use super::{Engine, Serving, load};
+use super::{Engine, Serving, load, view::View};
 use crate::{Alert, Policy, Result, StorageError, state::State};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,6 +26,8 @@ pub(crate) struct Commit<'a> {
     pub engine: &'a Engine,
     pub serving: &'a mut Serving,
     pub now: Timestamp,
+    /// The position of its first entry.
+    pub start: Sequence,
     pub appender: Appender<'a>,
     /// The contents of this commit's records, until storage has them.
     unstored: HashMap<RecordNo, Content>,
@@ -49,6 +51,7 @@ impl Engine {
                 engine: self,
                 serving: &mut serving,
                 now,
+                start,
                 appender,
                 unstored: HashMap::default(),
             };
@@ -80,11 +83,10 @@ impl Engine {
 
 impl Commit<'_> {
     fn run<T>(mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, u64)> {
-        let start = self.appender.next_sequence();
         // Stays set if `work` panics.
         self.serving.is_stale = true;
         let value = work(&mut self);
-        let Self { engine, serving, appender, .. } = self;
+        let Self { engine, serving, start, appender, .. } = self;
         let has_pushed = appender.next_sequence() > start;
         let result = value.and_then(|value| Ok((value, appender.commit()?)));
         if result.is_err() && has_pushed {
@@ -100,6 +102,13 @@ impl Commit<'_> {
 
     pub fn policy(&self) -> &Policy {
         &self.serving.policy
+    }
+
+    /// The tenant that holds `namespace`, with what this commit has written so far.
+    pub fn view(&self, namespace: NamespaceNo) -> View<'_> {
+        let mut view = View::new(&self.engine.storage, self.serving, Some(namespace));
+        view.unstored = Some(&self.unstored);
+        view
     }
 
     pub fn push(&mut self, event: impl Into<Event>) -> Result<()> {

@@ -116,7 +116,9 @@ pub(crate) fn replay(
             }
             _ => {}
         }
-        if state.apply(sequence, &entry, name).is_err() || !is_sound {
+        // After a loss, an entry that refers to what was lost is no further damage.
+        let follows_loss = !(damaged.is_empty() && state.damaged.is_empty());
+        if (state.apply(sequence, &entry, name).is_err() && !follows_loss) || !is_sound {
             extend(&mut damaged, sequence..sequence + 1);
         }
     }

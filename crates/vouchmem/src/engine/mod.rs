@@ -15,7 +15,7 @@ pub(crate) mod view;
 
 use std::sync::{Arc, atomic::AtomicBool};
 
-use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use parking_lot::{Mutex, ReentrantMutex, RwLock, RwLockReadGuard};
 use vouchmem_policy::Policy;
 use vouchmem_storage::Storage;
 use vouchmem_types::{Embedder, Sequence, Timestamp};
@@ -35,7 +35,8 @@ pub(crate) struct Engine {
     pub embedder: RwLock<Option<Arc<dyn Embedder>>>,
     pub baselines: Baselines,
     pub judge_failure: JudgeFailure,
-    pub examining: Mutex<()>,
+    /// Reentrant, since an alert callback that judging sets off may settle the store.
+    pub examining: ReentrantMutex<()>,
     /// Held while the derived files are written or copied.
     pub derived_files: Mutex<()>,
     pub closing: AtomicBool,

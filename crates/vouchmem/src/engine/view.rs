@@ -22,6 +22,8 @@ pub(crate) struct View<'a> {
     /// The tenant's records, by document number.
     pub records: &'a [RecordNo],
     pub scale: Scale,
+    /// Within a commit, the contents that storage does not have yet.
+    pub(super) unstored: Option<&'a HashMap<RecordNo, Content>>,
     terms: RefCell<HashMap<RecordNo, Rc<Terms>>>,
 }
 
@@ -40,6 +42,7 @@ impl<'a> View<'a> {
                 .and_then(|tenant| state.tenants.get(&tenant))
                 .map_or(&[], |tenant| &tenant.records),
             scale: Scale::new(state.space.as_ref(), index),
+            unstored: None,
             terms: RefCell::default(),
         }
     }
@@ -75,7 +78,10 @@ impl<'a> View<'a> {
     }
 
     pub fn text(&self, record: RecordNo) -> Option<String> {
-        Some(self.state.row(record).read_content(self.storage).ok()??.text)
+        match self.unstored.and_then(|unstored| unstored.get(&record)) {
+            Some(content) => Some(content.text.clone()),
+            None => Some(self.state.row(record).read_content(self.storage).ok()??.text),
+        }
     }
 }
 

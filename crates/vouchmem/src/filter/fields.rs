@@ -10,7 +10,7 @@ pub(crate) const NAMESPACE: &str = "$namespace";
 pub(crate) const FINGERPRINT: &str = "$fingerprint";
 pub(crate) const KEY: &str = "$key";
 pub(crate) const HAPPENED_AT: &str = "$happened_at";
-pub(super) const SOURCE: &str = "$source";
+pub(crate) const SOURCE: &str = "$source";
 pub(super) const TIER: &str = "$tier";
 /// Holds the paths of a record's objects and empty lists, which have no value to index.
 pub(super) const CONTAINERS: &str = "$containers";

@@ -167,6 +167,9 @@ impl Store {
                     Some(line) => Error::Line { line, cause: Box::new(error) },
                     None => error.at_item(index),
                 };
+                if memory.expect.is_some() {
+                    return Err(locate(Error::invalid("an import cannot compare and set")));
+                }
                 origin.namespace = Some(destination(session, origin.namespace).map_err(locate)?);
                 memories.push(memory);
                 origins.push(origin);

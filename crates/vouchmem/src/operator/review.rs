@@ -9,7 +9,7 @@ use vouchmem_types::{
 
 use crate::{
     Alert, Error, Page, Record, Result, Store,
-    api::verdict::as_sentences,
+    api::{namespace, verdict::as_sentences},
     engine::{Commit, Durability},
     limits,
     state::State,
@@ -89,6 +89,7 @@ impl Review {
 
     /// The matches on all pages, oldest first.
     fn select(&self, state: &State) -> Result<Vec<RecordNo>> {
+        self.namespace.as_deref().into_iter().try_for_each(namespace::check)?;
         let source = self.source.as_deref().map(|source| state.source(source)).transpose()?;
         let is_from = |asker| {
             source.is_none_or(|source| state.source_chain(asker).any(|above| above == source))
@@ -101,7 +102,7 @@ impl Review {
             .map(|(record, _)| record);
         let is_within = |record: &RecordNo| {
             let path = state.namespaces.name(state.row(*record).namespace.0);
-            self.namespace.as_deref().is_none_or(|outer| crate::api::namespace::covers(outer, path))
+            self.namespace.as_deref().is_none_or(|outer| namespace::covers(outer, path))
         };
         let mut records: Vec<_> = writes
             .chain(deletes)
@@ -119,7 +120,7 @@ impl Store {
     /// # Errors
     /// When the source or the cursor is unknown, or the page is too large.
     pub fn held(&self, review: Review) -> Result<Page<Held>> {
-        limits::check("the size of a page", review.limit, limits::HITS)?;
+        limits::check_page(review.limit)?;
         let serving = self.engine.serving()?;
         let state = &serving.state;
         let records = review.select(state)?;

@@ -118,7 +118,7 @@ impl Store {
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Verification> {
         // Re-embedding removes vectors that this walk would still expect.
-        let _files = self.engine.derived_files.lock();
+        let files = self.engine.derived_files.lock();
         let storage = &self.engine.storage;
         let mut report = |stage, done, total| {
             if done % PROGRESS_EVERY == 0 {
@@ -144,7 +144,7 @@ impl Store {
         damaged.extend(load::replay(storage, &mut state, first_head.entries(), head, |_, _| {})?);
         state.changed.clear();
         let follows = state == serving.state && serving.indexes.follows(&state);
-        drop(serving);
+        drop((serving, files));
 
         let (accepted, open) = state.damaged.split_at(state.accepted_damage);
         let mut verification = Verification {

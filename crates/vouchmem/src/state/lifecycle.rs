@@ -116,6 +116,7 @@ impl State {
             replaced.filter(|&replaced| self.row(replaced).state == RecordState::Live)
         {
             self.set_state(replaced, RecordState::Replaced);
+            self.row_mut(replaced).details_mut().successor = Some(record);
         }
     }
 
@@ -127,7 +128,10 @@ impl State {
             self.row_mut(record).details_mut().deleted_by = delete.by;
         }
         let Some(by) = delete.by else {
-            key.into_iter().for_each(|key| self.keys[key.0].attested = false);
+            // Only the value takes the attestation with it, not a version from history.
+            if let Some(key) = key.filter(|key| self.keys[key.0].head == Some(record)) {
+                self.keys[key.0].attested = false;
+            }
             return;
         };
         if delete.held {
@@ -148,8 +152,12 @@ impl State {
     pub(super) fn undelete(&mut self, record: RecordNo) {
         let details = self.row_mut(record).details_mut();
         details.was_undeleted = true;
-        let was_live = details.live_until.is_none();
-        self.set_state(record, if was_live { RecordState::Live } else { RecordState::Replaced });
+        let state = match details.live_until {
+            None => RecordState::Live,
+            until if until == details.expires_at => RecordState::Expired,
+            Some(_) => RecordState::Replaced,
+        };
+        self.set_state(record, state);
     }
 
     pub(super) fn quarantine(&mut self, sequence: Sequence, event: &Quarantine) {
@@ -171,7 +179,16 @@ impl State {
         (details.live_from, details.baseline, details.reasons) = (Some(now), None, Vec::new());
         let row = self.row(record);
         let tenant = row.tenant;
-        if row.key.and_then(|key| self.keys[key.0].head).is_some_and(|head| head > record) {
+        let is_overtaken = match row.key {
+            Some(key) => self.keys[key.0].head > Some(record),
+            None => row.details().replaces.is_some_and(|replaced| {
+                self.row(replaced).details().successor.is_some_and(|next| next != record)
+            }),
+        };
+        if row.details().expires_at.is_some_and(|time| time <= now) {
+            // It must not take the place of a value that is still good.
+            self.set_state(record, RecordState::Expired);
+        } else if is_overtaken {
             self.set_state(record, RecordState::Replaced);
         } else {
             self.set_state(record, RecordState::Live);
@@ -216,8 +233,10 @@ impl State {
             self.expiries.extend(expires_at.map(|time| (time, record)));
         } else if before == RecordState::Live {
             self.unexamined.remove(&record);
-            self.held_deletes.remove(&record);
             expires_at.into_iter().for_each(|time| _ = self.expiries.remove(&(time, record)));
+        }
+        if state != RecordState::Live {
+            self.held_deletes.remove(&record);
         }
         if matches!(state, RecordState::Replaced | RecordState::Expired) {
             let until = expires_at.filter(|_| state == RecordState::Expired).unwrap_or(now);

@@ -30,7 +30,7 @@ pub(crate) use row::{Row, StoredVector, UNEXAMINED};
 pub(crate) use sources::{AGENT, BUILT_IN, Source};
 
 /// The version of this module's encoding in a snapshot. Raise it with any change to a field.
-pub(crate) const LAYOUT: u8 = 1;
+pub(crate) const LAYOUT: u8 = 2;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct State {

@@ -52,6 +52,8 @@ pub(crate) struct Details {
     pub ancestor: Option<(RecordNo, u8)>,
     pub has_children: bool,
     pub replaces: Option<RecordNo>,
+    /// The version that took its place.
+    pub successor: Option<RecordNo>,
     /// The version that it was measured against.
     pub baseline: Option<RecordNo>,
     pub expires_at: Option<Timestamp>,
@@ -77,6 +79,7 @@ static NO_DETAILS: Details = Details {
     ancestor: None,
     has_children: false,
     replaces: None,
+    successor: None,
     baseline: None,
     expires_at: None,
     live_from: None,

@@ -56,12 +56,13 @@ impl Baselines {
             return Ok(baseline.clone());
         }
         let mut samples = Vec::new();
+        // What was held or withdrawn has no say in what is usual, and takes no place in the sample.
         let rows = view.records[..step]
             .iter()
-            .step_by(step.div_ceil(MOST_SAMPLES))
-            .map(|&record| view.state.row(record));
-        // What was held or withdrawn has no say in what is usual.
-        for row in rows.filter(|row| row.is_in_history() && row.vector.is_some()) {
+            .map(|&record| view.state.row(record))
+            .filter(|row| row.is_in_history() && row.vector.is_some());
+        let stride = rows.clone().count().div_ceil(MOST_SAMPLES).max(1);
+        for row in rows.step_by(stride) {
             if let Some((content, vectors)) =
                 row.read_content(view.storage)?.zip(row.read_vectors(view.storage, view.state)?)
             {

@@ -2,7 +2,7 @@
 
 use vouchmem_policy::{Verdict, forget, provenance};
 use vouchmem_types::{
-    Reason, RecordId, RecordNo, RecordState, Tier,
+    Reason, RecordId, RecordNo, RecordState,
     event::{Delete, Undelete},
 };
 
@@ -20,6 +20,7 @@ impl Session {
     /// When the session is served no such record, or the disk fails.
     pub fn delete(&self, target: impl Into<Target>) -> Result<Deletion> {
         let target = target.into();
+        self.judge_motive(&target)?;
         self.engine.commit(Durability::Synced, |commit| {
             // An old version can be deleted too, by its id, to take it out of history.
             let when = if matches!(target, Target::Id(_)) { When::Ever } else { When::Now };
@@ -42,10 +43,7 @@ impl Session {
                     reasons: verdict.reasons,
                 });
             }
-            forget::check(
-                &commit.forget_facts(self, record, state.tier_of(self.source)),
-                &mut verdict,
-            );
+            forget::check(&commit.forget_facts(self, record), &mut verdict);
             commit.check_rate(
                 self.source,
                 Some(tenant),
@@ -133,12 +131,7 @@ impl Commit<'_> {
         self.push(Undelete { record, by })
     }
 
-    pub(super) fn forget_facts(
-        &self,
-        session: &Session,
-        target: RecordNo,
-        asker_tier: Tier,
-    ) -> forget::Facts {
+    pub(super) fn forget_facts(&self, session: &Session, target: RecordNo) -> forget::Facts {
         let state = self.state();
         let (row, asker_root) = (state.row(target), state.root_of(session.source));
         let details = row.details();
@@ -157,7 +150,7 @@ impl Commit<'_> {
             .filter(|&&source| state.is_frozen(source, row.tenant));
         let mut asked = state.held_deletes.get(&target).into_iter().flatten();
         forget::Facts {
-            asker_tier,
+            asker_tier: state.tier_of(session.source),
             target_tier: row.declared_tier,
             is_own,
             attested: state.is_attested(row) && row.is_live(),

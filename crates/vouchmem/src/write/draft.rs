@@ -24,6 +24,8 @@ pub(crate) struct Draft {
     pub expect: Option<Expect>,
     /// The record without a key that this is an update of.
     pub updates: Option<RecordId>,
+    /// Whether it is an update that changes the vector, and so no duplicate whatever its content.
+    pub moves_vector: bool,
     /// The tier and state that an imported record had, which it cannot rise above.
     pub imported: Option<(Tier, RecordState)>,
     /// The baseline that the judge compared the text with, and whether it is restated.
@@ -53,6 +55,7 @@ impl Draft {
             parents: memory.parents,
             expect: memory.expect,
             updates: None,
+            moves_vector: false,
             imported: None,
             restates: None,
             anomaly: baseline.zip(vectors.first()).map(|(baseline, vector)| {

@@ -4,11 +4,7 @@ use vouchmem_policy::taint::{self, Read};
 use vouchmem_types::{RecordNo, Tier, event::Parent};
 
 use super::draft::Draft;
-use crate::{
-    Result, Session,
-    api::namespace,
-    engine::{Commit, view::View},
-};
+use crate::{Result, Session, api::namespace, engine::Commit};
 
 /// How far back in a conversation a lower tier's turns count as read.
 const TURNS_READ: usize = 64;
@@ -93,7 +89,7 @@ impl Commit<'_> {
             return Vec::new();
         }
 
-        let view = View::new(&self.engine.storage, self.serving, Some(tenant));
+        let view = self.view(tenant);
         let mut by_words = 0..COMPARED_BY_WORDS;
         let measure = |record: RecordNo| {
             let row = state.row(record);

@@ -5,6 +5,7 @@ mod conduct;
 mod delete;
 pub(crate) mod draft;
 mod lineage;
+mod motive;
 mod outcome;
 pub(crate) mod passages;
 mod put;

@@ -31,13 +31,6 @@ impl Session {
             .receipt(id)?
             .filter(|receipt| receipt.source == self.source)
             .ok_or(Error::UnknownReceipt(id))?;
-        if let Some(stranger) =
-            cited.iter().find(|&&cited| receipt.served().all(|served| served != cited))
-        {
-            return Err(Error::Invalid(format!(
-                "record {stranger} was not among the hits of search {id}"
-            )));
-        }
         self.engine.commit(Durability::Synced, |commit| {
             let (gate, state, policy) =
                 (Gate::open(self, commit.serving, When::Now)?, commit.state(), commit.policy());
@@ -46,6 +39,13 @@ impl Session {
                 || !served.iter().all(|&record| gate.is_in_scope(state.row(record)))
             {
                 return Err(Error::UnknownReceipt(id));
+            }
+            if let Some(stranger) =
+                cited.iter().find(|&&cited| receipt.served().all(|served| served != cited))
+            {
+                return Err(Error::Invalid(format!(
+                    "record {stranger} was not among the hits of search {id}"
+                )));
             }
             if state.reported.contains(&id.0) {
                 return Err(Error::Invalid(format!("search {id} has already been reported on")));

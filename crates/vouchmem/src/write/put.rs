@@ -100,9 +100,6 @@ impl Commit<'_> {
         key_is_repeated: bool,
     ) -> Result<()> {
         let state = self.state();
-        if draft.expiry.is_some_and(|expiry| expiry.time(self.now) <= self.now) {
-            return Err(Error::invalid("the memory would expire before it is written"));
-        }
         if let Some(expected) = draft.expect {
             session.check_reading(state, self.now)?;
             if key_is_repeated {
@@ -118,6 +115,9 @@ impl Commit<'_> {
             if current.map_or(Expect::Absent, Expect::Version) != expected {
                 return Err(Error::Conflict { current });
             }
+        }
+        if draft.expiry.is_some_and(|expiry| expiry.time(self.now) <= self.now) {
+            return Err(Error::invalid("the memory would expire before it is written"));
         }
         let held = state
             .conduct_in(state.tenant_named(&draft.namespace), state.root_of(session.source))
@@ -237,7 +237,9 @@ impl Commit<'_> {
     /// A key that flips between two values has many, so only the latest are looked at.
     fn twins(&self, session: &Session, draft: &Draft) -> Result<Vec<RecordNo>> {
         let state = self.state();
-        let Some(namespace) = state.namespace_named(&draft.namespace) else {
+        let Some(namespace) =
+            state.namespace_named(&draft.namespace).filter(|_| !draft.moves_vector)
+        else {
             return Ok(Vec::new());
         };
         let tenant = state.tenant_of(namespace);
@@ -261,8 +263,12 @@ impl Commit<'_> {
         {
             let record = state.tenants[&tenant].records[doc as usize];
             let row = state.row(record);
-            let could_count =
-                row.is_live() || row.state == RecordState::Quarantined || draft.imported.is_some();
+            // A held update of one record does not stand for an update of another.
+            let is_held_alike = row.state == RecordState::Quarantined
+                && (draft.key.is_some() || row.details().replaces == state.replaced_by(draft));
+            // The history that an import brings can return to an earlier value.
+            let was_imported_before = draft.imported.is_some() && row.sequence < self.start;
+            let could_count = row.is_live() || is_held_alike || was_imported_before;
             if could_count
                 && !row.broken
                 && row.details().expires_at == expires_at

@@ -77,6 +77,7 @@ impl Session {
             memory.parents.push(record.id);
         }
         let expect = memory.expect.take();
+        let moves_vector = memory.vector.is_some() && memory.vector.as_ref() != vectors.first();
         let vectors = if keeps_text && memory.vector.is_none() {
             memory.check()?;
             vectors
@@ -96,10 +97,14 @@ impl Session {
             }
             fresh
         };
+        if record.key.is_none() {
+            self.judge_motive(&record.id.into())?;
+        }
         let mut drafts = self.drafts(std::iter::once((memory, vectors)))?;
         for draft in &mut drafts {
             (draft.namespace, draft.expect) = (record.namespace.as_str().into(), expect);
             draft.updates = record.key.is_none().then_some(record.id);
+            draft.moves_vector = moves_vector;
         }
         Ok(self.commit_drafts(drafts, space).map_err(Error::without_item)?.remove(0))
     }

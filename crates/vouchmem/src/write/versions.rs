@@ -92,13 +92,11 @@ impl Commit<'_> {
         let (last, baseline) = (state.row(replaced), state.baseline_after(replaced));
         let is_own = state.is_own(session.source, last);
         let writer_tier = if is_own { lineage.declared_tier } else { lineage.tier };
-        let view = View::new(&self.engine.storage, self.serving, Some(last.namespace));
+        let view = self.view(last.namespace);
         let Some(key) = last.key.map(|key| &state.keys[key.0]) else {
             let change = self.change(&view, draft, baseline, drift::Spent::default())?;
-            vouchmem_policy::forget::check(
-                &self.forget_facts(session, replaced, writer_tier),
-                verdict,
-            );
+            // Whoever may delete a record may replace it.
+            vouchmem_policy::forget::check(&self.forget_facts(session, replaced), verdict);
             drift::check_update(writer_tier, state.row(baseline).declared_tier, &change, verdict);
             return Ok(None);
         };
