@@ -1,1 +1,12 @@
 //! Tests of vouchmem through its public API.
+
+mod bad_input;
+mod crash;
+mod defenses;
+mod everyday;
+mod harness;
+mod namespaces;
+mod random;
+mod recall;
+mod tampering;
+mod transfer;
