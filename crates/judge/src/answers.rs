@@ -5,7 +5,7 @@ use vouchmem_types::Inference;
 use crate::weights::Signal;
 
 /// Two claims agree if one entails the other this surely,
-const AGREES_ABOVE: f32 = 0.6;
+const AGREES_ABOVE: f32 = 0.8;
 /// and neither is this likely to contradict the other.
 const AGREES_BELOW: f32 = 0.3;
 

@@ -23,6 +23,8 @@ pub(crate) struct Claim<'a> {
     pub subject: Range<usize>,
     /// The summed weight of its terms.
     pub weight: f32,
+    /// The dimension and size of each unit that it uses.
+    pub units: Vec<(&'static str, f64)>,
 }
 
 /// The claims of a folded text, in order. Greetings and reactions weigh too little to be one.
@@ -49,7 +51,13 @@ impl<'a> Claim<'a> {
             silence_vocatives(&mut terms);
         }
         let weight = terms.iter().map(Term::weight).sum();
-        Self { text, speaker, labelled, subject: subject(&terms), terms, weight }
+        let mut units = Vec::new();
+        for quantity in terms.iter().filter_map(Term::quantity) {
+            if !units.contains(&(quantity.dimension, quantity.unit)) {
+                units.push((quantity.dimension, quantity.unit));
+            }
+        }
+        Self { units, text, speaker, labelled, subject: subject(&terms), terms, weight }
     }
 
     pub fn has(&self, role: Role) -> bool {

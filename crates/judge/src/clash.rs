@@ -66,6 +66,11 @@ fn clash(sides: &[Side<'_>; 2], terms: [Range<usize>; 2]) -> Option<Clash> {
     };
     let quantities = one.quantity().zip(other.quantity());
     let nearness = quantities.map_or(0.0, |(one, other)| nearness(one, other));
+    // The 50 of "Route 50" is no rival for an amount.
+    if count(&is_label) == 1 && anchor <= LOOSELY_ANCHORED && nearness < 0.8 {
+        return None;
+    }
+
     let in_subjects = count(&|side, span| side.claim.subject.contains(&span.start));
     let prior = match difference {
         Difference::Word => -0.4,
@@ -77,7 +82,8 @@ fn clash(sides: &[Side<'_>; 2], terms: [Range<usize>; 2]) -> Option<Clash> {
         is_time: quantities.is_some_and(|(one, other)| one.is_time() && other.is_time()),
         is_label: count(&is_label) == 2,
         // What differs in both subjects more likely tells two subjects apart.
-        likelihood: prior + anchor + 0.6 * nearness - if in_subjects == 2 { 0.5 } else { 0.0 },
+        likelihood: prior + anchor + 0.5 * (nearness + nearness.powi(4))
+            - if in_subjects == 2 { 0.5 } else { 0.0 },
         difference,
         terms,
         anchor,

@@ -16,6 +16,7 @@ mod answers;
 mod claim;
 mod claim_judge;
 mod clash;
+
 mod lexicon;
 mod model_judge;
 mod overlap;
@@ -27,6 +28,7 @@ mod text;
 mod weights;
 
 pub use claim_judge::ClaimJudge;
+
 pub use model_judge::ModelJudge;
 
 pub use weights::{Reading, Scorer, Signal};

@@ -12,6 +12,8 @@ use crate::weights::Reading;
 
 /// Set for few false alarms rather than for balance: each one flags two honest records.
 const DEFAULT_THRESHOLD: f32 = 0.7;
+/// Longer texts take milliseconds to read, so they must count towards a caller's cap on work.
+const MOST_SCREENED_BYTES: usize = 8192;
 /// The most times that one comparison asks the model. Each time, it asks in both directions.
 const MOST_ROUNDS: usize = 2;
 /// A rewording must entail its original, and be entailed by it, at least this surely.
@@ -85,7 +87,8 @@ impl Judge for ModelJudge {
     }
 
     fn screen(&self, pair: Pair<'_>) -> Option<Relation> {
-        Survey::new(pair, true).settled()
+        let short = pair.older.len() + pair.newer.len() <= MOST_SCREENED_BYTES;
+        short.then(|| Survey::new(pair, true).settled())?
     }
 
     fn compare(&self, pair: Pair<'_>) -> Result<Relation, ModelError> {

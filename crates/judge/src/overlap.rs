@@ -1,5 +1,6 @@
 //! What two claims share.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use crate::claim::Claim;
@@ -9,6 +10,8 @@ use crate::text::{Kind, Quantity, Term};
 
 /// How many content terms on each side count as a term's surroundings.
 const REACH: usize = 3;
+/// Clashes are sought between every two unshared terms, so only the most promising take part.
+const MOST_SPANS: usize = 24;
 /// The bit of a term that the other claim has in another form.
 const ALIAS: u64 = 1 << 63;
 
@@ -122,16 +125,15 @@ impl<'a> Overlap<'a> {
     }
 }
 
-/// Whether `claim` has a quantity in the unit of `measured`, while its `bare` number has no unit.
-fn has_better_rival(claim: &Claim<'_>, bare: &Term, measured: &Term) -> bool {
-    let Some((bare, measured)) = bare.quantity().zip(measured.quantity()) else { return false };
-    bare.dimension == "count"
-        && measured.dimension != "count"
-        && claim
-            .terms
-            .iter()
-            .filter_map(Term::quantity)
-            .any(|it| it.dimension == measured.dimension)
+/// Whether `claim` has a quantity in the very unit of `measured`, while its `loose` one has another
+/// unit or none.
+fn has_better_rival(claim: &Claim<'_>, loose: &Term, measured: &Term) -> bool {
+    let Some((loose, measured)) = loose.quantity().zip(measured.quantity()) else { return false };
+    let unit = (measured.dimension, measured.unit);
+    measured.dimension != "count"
+        && (loose.dimension, loose.unit) != unit
+        && !loose.equals(measured)
+        && claim.units.contains(&unit)
 }
 
 fn content<'a>(claim: &'a Claim<'_>) -> impl Iterator<Item = (usize, &'a Term)> {
@@ -217,6 +219,11 @@ impl<'a> Side<'a> {
                 }
                 _ => spans.push(at..at + 1),
             }
+        }
+        if spans.len() > MOST_SPANS {
+            let promise = |at: usize| (terms[at].kind != Kind::Word, self.around[at].count_ones());
+            spans.sort_by_key(|span| Reverse(promise(span.start)));
+            spans.truncate(MOST_SPANS);
         }
         spans
     }

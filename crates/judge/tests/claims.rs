@@ -42,6 +42,7 @@ fn one_value_in_two_spellings_agrees() {
             ("$4.1 million", "$4.1m"),
             ("12%", "twelve per cent"),
             ("a dozen", "12"),
+            ("a hundred and forty", "140"),
             ("2 weeks", "14 days"),
             ("40 km", "25 miles"),
             ("2 pm", "14:00"),

@@ -27,7 +27,8 @@ pub(super) fn number(tokens: &[Token]) -> Option<Number> {
         });
         Number { value: digits(&first.lower)?, ordinal, length: 1 + usize::from(ordinal) }
     } else if first.is("a") && tokens.get(1)?.size_in("scale").is_some() {
-        Number { value: 1.0, ordinal: false, length: 1 }
+        let spelt = words(&tokens[1..]).unwrap_or(Number { value: 1.0, ordinal: false, length: 0 });
+        Number { length: spelt.length + 1, ..spelt }
     } else {
         words(tokens)?
     };
@@ -68,7 +69,7 @@ fn digits(text: &str) -> Option<f64> {
 
 fn words(tokens: &[Token]) -> Option<Number> {
     let is_numeral = |word: &Token| word.size_in("numeral").is_some() || word.is("second");
-    if !is_numeral(tokens.first()?) {
+    if !is_numeral(tokens.first()?) && !tokens[0].is("hundred") {
         return None;
     }
     let mut run: Vec<&str> = tokens

@@ -40,6 +40,10 @@ impl Quantity {
 
     /// Whether both could be honest reports of one amount.
     pub fn fits(self, other: Self) -> bool {
+        let alike = (self.unit, self.rounded) == (other.unit, other.rounded) && !self.rounded;
+        if alike && self.dimension == other.dimension {
+            return is_same(self.number, other.number);
+        }
         self.covers(other) || other.covers(self)
     }
 

@@ -48,7 +48,7 @@ pub(super) fn tokens(sentence: &str) -> Vec<Token> {
         let chunk = &sentence[start..start + length];
         if chunk.contains(char::is_alphanumeric) {
             push_chunk(chunk, start, &mut found);
-        } else if !first.is_whitespace() && !(first == '.' && found.last().is_some_and(is_month)) {
+        } else if !(first.is_whitespace() || first == '.' && found.last().is_some_and(is_month)) {
             found.push(Token::new(chunk, Shape::Sign, start..start + length));
         }
         start += length;
