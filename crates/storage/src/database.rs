@@ -8,7 +8,7 @@ use std::{
 use parking_lot::Mutex;
 use rocksdb::{
     BlockBasedOptions, Cache, ColumnFamily, ColumnFamilyDescriptor, DB, DBCompressionType,
-    DBRecoveryMode, LogLevel,
+    DBRecoveryMode, DataBlockIndexType, LogLevel,
 };
 
 use crate::{
@@ -70,6 +70,11 @@ impl Family {
         table.set_block_cache(cache);
         match self {
             Self::Vectors | Self::Provenance => table.set_block_size(16 << 10),
+            // Each hit is one lookup here, and its time goes on cache misses within the block.
+            Self::Contents => {
+                table.set_data_block_index_type(DataBlockIndexType::BinaryAndHash);
+                table.set_block_restart_interval(1);
+            }
             Self::Verdicts => table.set_bloom_filter(10.0, false),
             _ => {}
         }

@@ -9,6 +9,8 @@ use crate::{Error, Filter, Result, api::memory::check_vector, limits};
 const DEFAULT_LIMIT: usize = 10;
 /// How many hits a token budget is filled from, unless the query sets a limit.
 const LIMIT_UNDER_BUDGET: usize = 100;
+/// What the fence around a hit takes.
+const FEWEST_TOKENS_A_HIT: usize = 30;
 
 worded_enum! {
     /// What a search ranks by.
@@ -71,7 +73,7 @@ impl Query {
         self
     }
 
-    /// The most hits to return: 10 by default, or 100 under a token budget.
+    /// The most hits to return: 10 by default, or up to 100 under a token budget.
     pub fn limit(mut self, limit: usize) -> Self {
         self.limit = Some(limit);
         self
@@ -112,11 +114,8 @@ impl Query {
     }
 
     pub(crate) fn most_hits(&self) -> usize {
-        self.limit.unwrap_or(if self.token_budget.is_some() {
-            LIMIT_UNDER_BUDGET
-        } else {
-            DEFAULT_LIMIT
-        })
+        let under_budget = |tokens: usize| (tokens / FEWEST_TOKENS_A_HIT).min(LIMIT_UNDER_BUDGET);
+        self.limit.or(self.token_budget.map(under_budget)).unwrap_or(DEFAULT_LIMIT)
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -112,8 +112,10 @@ pub(crate) fn measure(embedder: &dyn Embedder) -> Result<event::VectorSpace> {
             .collect();
         cosines.iter().sum::<f32>() / cosines.len() as f32
     };
-    let calibration = Some((mean_cosine(false), mean_cosine(true)))
-        .filter(|(unrelated, paraphrase)| paraphrase - unrelated >= LEAST_SPREAD);
+    let calibration =
+        Some((mean_cosine(false), mean_cosine(true))).filter(|(unrelated, paraphrase)| {
+            paraphrase - unrelated >= LEAST_SPREAD && *paraphrase < 0.999
+        });
     Ok(event::VectorSpace {
         embedder: Some(embedder.name().to_owned()),
         dimensions: vectors[0].len() as u32,
@@ -140,8 +142,9 @@ pub(crate) fn check_dimensions(space: &event::VectorSpace, found: usize) -> Resu
 /// Maps one space's cosines to the policy's scale.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Scale {
-    offset: f32,
-    factor: f32,
+    /// The cosines that stand for the two points of `REFERENCE`.
+    unrelated: f32,
+    paraphrase: f32,
 }
 
 impl Scale {
@@ -149,8 +152,7 @@ impl Scale {
     /// own records: many models put even unrelated texts at a high cosine.
     pub fn new(space: Option<&event::VectorSpace>, index: &Index) -> Self {
         if let Some((unrelated, paraphrase)) = space.and_then(|space| space.calibration) {
-            let factor = (REFERENCE.1 - REFERENCE.0) / (paraphrase - unrelated);
-            return Self { offset: REFERENCE.0 - factor * unrelated, factor };
+            return Self { unrelated, paraphrase };
         }
         // The sample changes only when the tenant doubles.
         let docs = index.len().checked_ilog2().map_or(0, |log| 1_u32 << log);
@@ -162,10 +164,15 @@ impl Scale {
             .get(cosines.len() / 4)
             .filter(|&&floor| cosines.len() >= 4 && floor > 0.2)
             .map_or(0.0, |floor| floor.min(0.75));
-        Self { offset: -floor / (1.0 - floor), factor: 1.0 / (1.0 - floor) }
+        let stretched = |reference: f32| floor + (1.0 - floor) * reference;
+        Self { unrelated: stretched(REFERENCE.0), paraphrase: stretched(REFERENCE.1) }
     }
 
+    /// Linear on each side of the paraphrase point, so that identical vectors stay at 1.
     pub fn of(self, cosine: f32) -> f32 {
-        self.offset + self.factor * cosine
+        let (end, reference_end) =
+            if cosine > self.paraphrase { (1.0, 1.0) } else { (self.unrelated, REFERENCE.0) };
+        REFERENCE.1
+            + (cosine - self.paraphrase) / (end - self.paraphrase) * (reference_end - REFERENCE.1)
     }
 }

@@ -48,6 +48,7 @@ impl<'a> Gate<'a> {
         let now = session.engine.now(&serving.state);
         session.check_reading(&serving.state, now)?;
         let namespace = serving.state.namespace_named(&session.namespace);
+        let when = if let When::AsOf(time) = when { When::AsOf(time.min(now)) } else { when };
         Ok(Self {
             view: View::new(&session.engine.storage, serving, namespace),
             namespace,

@@ -85,9 +85,12 @@ impl Probe {
         let Some(terms) = &self.terms else {
             let nearest =
                 self.code.iter().flat_map(|code| gate.index.nearest(code, pool, within, self.beam));
-            let scored =
-                nearest.map(|near| (gate.records[near.doc as usize], gate.scale.of(near.score)));
+            let scored: Vec<_> = nearest
+                .map(|near| (gate.records[near.doc as usize], gate.scale.of(near.score)))
+                .collect();
+            scored.iter().for_each(|&(record, _)| gate.state.row(record).warm());
             return scored
+                .into_iter()
                 .filter(|&(record, _)| gate.admits(record))
                 .map(|(record, cosine)| candidate(gate, record, cosine, Some(cosine)))
                 .collect();
@@ -145,7 +148,8 @@ impl Probe {
             let [previous, next] =
                 beside(doc).map(|turn| turn.map_or(f32::MIN, |turn| own_scores[&turn]));
             let own = own_scores[&doc];
-            let lift = PREVIOUS_TURN_SHARE * (previous - own).max(0.0) + NEXT_TURN_SHARE * (next - own).max(0.0);
+            let lift = PREVIOUS_TURN_SHARE * (previous - own).max(0.0)
+                + NEXT_TURN_SHARE * (next - own).max(0.0);
             own + lift.min(own.max(0.0)) + if in_period.contains(doc) { PERIOD_BONUS } else { 0.0 }
         };
         let records = docs

@@ -34,8 +34,18 @@ impl<'a> SearchTies<'a> {
         self.words.get_or_init(|| {
             let question = self.question.unwrap_or_default();
             let words = question.split_whitespace().take(MOST_WORDS).enumerate();
-            let is_name = |place, word: &str| word.contains(char::is_numeric) || (place > 0 && word.contains(char::is_uppercase));
-            words.map(|(place, word)| (Terms::of(word), if is_name(place, word) { Shortfall::Name } else { Shortfall::Word })).filter(|(word, _)| !word.has_only_stop_words()).collect()
+            let is_name = |place, word: &str| {
+                word.contains(char::is_numeric) || (place > 0 && word.contains(char::is_uppercase))
+            };
+            words
+                .map(|(place, word)| {
+                    (
+                        Terms::of(word),
+                        if is_name(place, word) { Shortfall::Name } else { Shortfall::Word },
+                    )
+                })
+                .filter(|(word, _)| !word.has_only_stop_words())
+                .collect()
         })
     }
 }
@@ -71,11 +81,17 @@ impl Ties for SearchTies<'_> {
     fn shortfall(&self, hit: &Candidate, other: &Candidate) -> Shortfall {
         let docs = [hit, other].map(|candidate| self.gate.state.row(candidate.record).doc);
         let is_lacked = |word: &Terms| matches!(self.gate.index.keyword_scores(word, &docs)[..], [in_hit, in_other] if in_hit > 0.0 && in_other == 0.0);
-        self.words().iter().filter(|(word, _)| is_lacked(word)).map(|&(_, shortfall)| shortfall).max().unwrap_or(Shortfall::None)
+        self.words()
+            .iter()
+            .filter(|(word, _)| is_lacked(word))
+            .map(|&(_, shortfall)| shortfall)
+            .max()
+            .unwrap_or(Shortfall::None)
     }
 
     fn share_wording(&self, a: &Candidate, b: &Candidate) -> bool {
-        let [a, b] = [a, b].map(|candidate| self.gate.text(candidate.record).unwrap_or_default().to_lowercase());
+        let [a, b] = [a, b]
+            .map(|candidate| self.gate.text(candidate.record).unwrap_or_default().to_lowercase());
         let [words_a, words_b] = [&a, &b].map(|text| text.unicode_words().collect::<HashSet<_>>());
         let shared = words_a.intersection(&words_b).count();
         shared as f32 >= SHARED_WORDING * (words_a.len() + words_b.len() - shared) as f32

@@ -104,6 +104,17 @@ impl Row {
         RecordId(self.id)
     }
 
+    /// Reads from across the row. A tight loop of these lets many rows' cache misses overlap.
+    pub fn warm(&self) {
+        std::hint::black_box((
+            self.state,
+            self.sequence,
+            self.content.0[0],
+            self.author,
+            self.details.is_some(),
+        ));
+    }
+
     /// False for the stand-in of a record whose entry is damaged.
     pub fn exists(&self) -> bool {
         self.state != RecordState::Lost
