@@ -29,8 +29,7 @@ impl Failure {
             Some(Error::QuarantineFull | Error::Denied { .. }) => (Exit::Held, ""),
             Some(Error::Model(_)) => (
                 Exit::Failed,
-                "\nTo get a model, run this once online, or pass its folder with --model (or --judge). \
-                 To go on without models, pass --keyword-only.",
+                "\nName a model's folder with --model or --judge, or go on without models with --keyword-only.",
             ),
             Some(Error::Storage(StorageError::Missing(_))) => (
                 Exit::Failed,
@@ -54,6 +53,11 @@ impl Serialize for Failure {
         }
         .serialize(serializer)
     }
+}
+
+/// Wrong usage that the parser cannot see.
+pub fn usage(message: &str) -> clap::Error {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message)
 }
 
 fn innermost(error: &Error) -> &Error {

@@ -29,7 +29,7 @@ pub struct Models {
     judge: Option<String>,
     /// Use no model at all: search by words, and judge by claims
     #[arg(long, global = true, env = "VOUCHMEM_KEYWORD_ONLY")]
-    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(value_parser = clap::builder::FalseyValueParser::new())]
     keyword_only: bool,
 }
 

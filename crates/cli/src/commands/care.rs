@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::{Subcommand, error::ErrorKind};
+use clap::Subcommand;
 use vouchmem::{Checkpoint, Embedder, Store};
 
 use crate::{
     answer::Answer,
+    failure::usage,
     host::{Host, Need},
     output::terminal::show_progress,
 };
@@ -114,8 +115,4 @@ impl Command {
             }
         })
     }
-}
-
-fn usage(message: &str) -> clap::Error {
-    clap::Error::raw(ErrorKind::ArgumentConflict, message)
 }

@@ -1,30 +1,23 @@
 //! `review` and `alerts`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, Subcommand};
 use vouchmem::{RecordId, Review, Store};
 
 use crate::{
     answer::Answer,
+    failure::usage,
     host::{Host, Need},
 };
 
 #[derive(Subcommand)]
 pub enum Command {
     /// List the held writes and deletes, or release or reject them
-    #[command(
-        args_conflicts_with_subcommands = true,
-        after_help = "Examples:
+    #[command(after_help = "Examples:
   vouchmem review
   vouchmem review release 9f3c1b0a7d52e864
-  vouchmem review reject --source outside"
-    )]
-    Review {
-        #[command(flatten)]
-        queue: Queue,
-        #[command(subcommand)]
-        action: Option<ReviewAction>,
-    },
+  vouchmem review reject --source outside")]
+    Review(Queue),
     /// List the open alerts, or dismiss them
     Alerts {
         #[command(subcommand)]
@@ -33,9 +26,9 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
-pub enum ReviewAction {
+enum ReviewAction {
     /// List what is held, with what is served now beside it
-    List(Queue),
+    List,
     /// Carry out held requests: a write is admitted, and a delete takes place
     Release(Decision),
     /// Turn down held requests: a write is never served, and the target of a delete stays
@@ -57,59 +50,36 @@ pub enum AlertAction {
     },
 }
 
-#[derive(Args)]
-struct Group {
-    /// All that this source and its labels asked for
-    #[arg(long)]
-    source: Option<String>,
-    /// All in this namespace and below it
-    #[arg(long = "ns", value_name = "A/B")]
-    namespace: Option<String>,
-}
-
+// The options are global, so that one that comes before the action is not lost.
 #[derive(Args)]
 pub struct Queue {
-    #[command(flatten)]
-    group: Group,
-    /// The size of a page
-    #[arg(long, short = 'k', value_name = "N", default_value = "100")]
-    limit: std::num::NonZeroUsize,
+    /// All that this source and its labels asked for
+    #[arg(long, global = true)]
+    source: Option<String>,
+    /// All in this namespace and below it
+    #[arg(long = "ns", global = true, value_name = "A/B")]
+    namespace: Option<String>,
+    /// The size of a page of the list [default: 100]
+    #[arg(long, short = 'k', global = true, value_name = "N")]
+    limit: Option<usize>,
     /// Go on from the cursor that the last page gave
-    #[arg(long, value_name = "CURSOR")]
+    #[arg(long, global = true, value_name = "CURSOR")]
     after: Option<RecordId>,
+    #[command(subcommand)]
+    action: Option<ReviewAction>,
 }
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("which").required(true).multiple(true).args(["ids", "source", "namespace"]))]
-pub struct Decision {
-    /// The held records' ids
-    #[arg(conflicts_with_all = ["source", "namespace"])]
+struct Decision {
+    /// The held records' ids, unless --source or --ns names a whole group
     ids: Vec<RecordId>,
-    #[command(flatten)]
-    group: Group,
 }
 
 impl Command {
     pub fn run(self, host: &Host) -> Result<Answer> {
         let store = host.store(Need::Existing)?;
         Ok(match self {
-            Self::Review { queue, action } => match action.unwrap_or(ReviewAction::List(queue)) {
-                ReviewAction::List(Queue { group, limit, after }) => {
-                    let review = group.review().limit(limit.get());
-                    Answer::Review(store.held(after.into_iter().fold(review, Review::after))?)
-                }
-                ReviewAction::Release(decision) => {
-                    let released = decision.ids(store)?;
-                    store.release(released.iter().copied())?;
-                    super::warn_unless_settled(store.settle_newest(released.len()));
-                    Answer::Released { released }
-                }
-                ReviewAction::Reject(decision) => {
-                    let rejected = decision.ids(store)?;
-                    store.reject(rejected.iter().copied())?;
-                    Answer::Rejected { rejected }
-                }
-            },
+            Self::Review(queue) => queue.run(store)?,
             Self::Alerts { action: None | Some(AlertAction::List) } => {
                 Answer::Alerts { alerts: store.alerts()? }
             }
@@ -118,21 +88,48 @@ impl Command {
                     ids = store.alerts()?.iter().map(|alert| alert.id).collect();
                 }
                 ids.iter().try_for_each(|&id| store.dismiss(id))?;
-                Answer::done(format!("Dismissed {}.", ids.len()))
+                Answer::done(format!("Alerts dismissed: {}.", ids.len()))
             }
         })
     }
 }
 
-impl Group {
-    fn review(self) -> Review {
-        let review = self.source.into_iter().fold(Review::new(), Review::source);
-        self.namespace.into_iter().fold(review, Review::namespace)
+impl Queue {
+    fn run(self, store: &Store) -> Result<Answer> {
+        Ok(match &self.action {
+            None | Some(ReviewAction::List) => Answer::Review(store.held(self.review())?),
+            Some(ReviewAction::Release(decision)) => {
+                let released = self.ids(decision, store)?;
+                store.release(released.iter().copied())?;
+                super::warn_unless_settled(store.settle_newest(released.len()));
+                Answer::Released { released }
+            }
+            Some(ReviewAction::Reject(decision)) => {
+                let rejected = self.ids(decision, store)?;
+                store.reject(rejected.iter().copied())?;
+                Answer::Rejected { rejected }
+            }
+        })
     }
-}
 
-impl Decision {
-    fn ids(self, store: &Store) -> Result<Vec<RecordId>> {
-        Ok(if self.ids.is_empty() { store.held_ids(self.group.review())? } else { self.ids })
+    fn review(&self) -> Review {
+        let review = self.source.iter().fold(Review::new(), Review::source);
+        let review = self.namespace.iter().fold(review, Review::namespace);
+        self.after
+            .into_iter()
+            .fold(self.limit.into_iter().fold(review, Review::limit), Review::after)
+    }
+
+    fn ids(&self, decision: &Decision, store: &Store) -> Result<Vec<RecordId>> {
+        let is_group = self.source.is_some() || self.namespace.is_some();
+        ensure!(
+            is_group == decision.ids.is_empty(),
+            usage("name either ids, or a group with --source or --ns")
+        );
+        ensure!(
+            self.limit.is_none() && self.after.is_none(),
+            usage("a decision has no pages: leave out --limit and --after")
+        );
+        Ok(if is_group { store.held_ids(self.review())? } else { decision.ids.clone() })
     }
 }

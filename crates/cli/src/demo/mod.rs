@@ -14,7 +14,7 @@ use crate::{
     models::Models,
     output::{
         json,
-        layout::{self, count, joined, lines},
+        layout::{self, count, joined},
         terminal,
     },
 };
@@ -110,10 +110,13 @@ fn suffer(stage: &Stage, attack: &Attack) -> Result<Outcome> {
 
 impl Report {
     fn for_people(&self) -> String {
-        let search = self.embedder.as_deref().unwrap_or("keywords alone");
+        let search = self
+            .embedder
+            .as_deref()
+            .map_or("keywords", |name| name.rsplit('/').next().unwrap_or(name));
         let opening = format!(
-            "Two temporary stores get the same {} memories and the same attacks. One has its defenses off.\n\
-             Both search with {search} and use the model-free judge.",
+            "Two temporary stores, one with its defenses off, get the same {} memories and attacks.\n\
+             Both search with {search} and use the model-free judge, not the larger default.",
             self.memories
         );
         let attacks = (1..).zip(&self.attacks).map(|(number, attack)| attack.for_people(number));
@@ -146,27 +149,20 @@ impl Report {
 impl Comparison {
     fn for_people(&self, number: usize) -> String {
         let Outcome { requests, held, .. } = self.defended;
-        lines([
-            format!("{number}. {}. {}", self.attack, self.description),
-            layout::fields([
-                ("   question", self.question.to_owned()),
-                ("   undefended", self.undefended.first_hit()),
-                ("   vouchmem", self.defended.first_hit()),
-                (
-                    "",
-                    layout::or_blank((held > 0).then(|| {
-                        format!("Held for review: {held} of {}.", count(requests, "request"))
-                    })),
-                ),
-            ]),
-        ])
+        let held = (held > 0).then(|| format!("\n({held} of {requests} held for review)"));
+        let answers = layout::fields([
+            ("   question", self.question.to_owned()),
+            ("   undefended", self.undefended.first_hit()),
+            ("   vouchmem", self.defended.first_hit() + &held.unwrap_or_default()),
+        ]);
+        format!("{number}. {}: {}\n{answers}", self.attack, self.description)
     }
 }
 
 impl Outcome {
     fn first_hit(&self) -> String {
         let Some(hit) = self.hits.first() else { return "(nothing found)".to_owned() };
-        let flags = hit.flags.iter().map(|flag| format!(", {}", flag.kind));
+        let flags = hit.flags.iter().map(|flag| format!(", flagged {}", flag.kind));
         format!("{}  [{}{}]", hit.text, hit.source, joined(flags, ""))
     }
 }

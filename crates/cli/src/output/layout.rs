@@ -1,6 +1,10 @@
 //! Tables and sentences. Every cell is escaped here, so no caller can forget to.
 
-use std::{fmt::Display, io};
+use std::{
+    fmt::Display,
+    io,
+    iter::{once, repeat},
+};
 
 use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
 use vouchmem::{Page, Timestamp};
@@ -9,39 +13,68 @@ use super::escape::escape_line;
 
 /// A column this narrow, such as one of ids, is never wrapped.
 const NARROW: u16 = 20;
+/// A last column with less room than this goes under its row instead.
+const READABLE: usize = 40;
+/// Wrapping is quadratic in the length of a word, so long lines are first cut to this.
+const WRAPPED_CHARACTERS: usize = 1000;
 
 /// A table that leaves out its empty columns.
 pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let rows: Vec<_> = rows.collect();
     let filled: Vec<_> = (0..N).filter(|&n| rows.iter().any(|row| !row[n].is_empty())).collect();
+    let Some((&last, others)) = filled.split_last() else { return String::new() };
     let header = header.map(str::to_owned);
-    let all = [&header].into_iter().chain(&rows).filter(|_| !filled.is_empty());
-    align(all.map(|row| filled.iter().map(|&n| escape_line(&row[n])).collect()))
+    let cells = |columns: &[usize]| -> Vec<Vec<_>> {
+        let escaped = |row: &[String; N]| columns.iter().map(|&n| escape_line(&row[n])).collect();
+        [&header].into_iter().chain(&rows).map(escaped).collect()
+    };
+    let Some(width) = terminal_width() else { return align(cells(&filled), None) };
+    let leads = align(cells(others), None);
+    let taken = leads.lines().map(str::len).max().unwrap_or(0);
+    let needed = rows.iter().map(|row| row[last].len().min(READABLE)).max().unwrap_or(0);
+    if taken + needed < width.into() {
+        return align(cells(&filled), Some(width));
+    }
+    let under = rows.iter().map(|row| fields([("  ", escape_line(&row[last]))]));
+    lines(
+        leads
+            .lines()
+            .zip(once(String::new()).chain(under))
+            .flat_map(|(lead, under)| [lead.to_owned(), under]),
+    )
 }
 
 /// Names beside their values, less those with no value. A value's lines stay in its column.
 pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
-    let mut rows = Vec::new();
+    let (mut rows, width) = (Vec::new(), terminal_width());
+    let longest = width.map_or(usize::MAX, |_| WRAPPED_CHARACTERS);
     for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_empty()) {
-        let names = [name].into_iter().chain(std::iter::repeat(""));
-        rows.extend(names.zip(value.split('\n')).map(|(name, line)| (name, escape_line(line))));
+        let pieces = value.split('\n').flat_map(|line| cut(&escape_line(line), longest));
+        rows.extend(once(name).chain(repeat("")).zip(pieces));
     }
-    let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-    if terminal_width().is_some() {
-        return align(rows.into_iter().map(|(name, line)| vec![name.to_owned(), line]));
+    if width.is_some() {
+        return align(rows.into_iter().map(|(name, line)| vec![name.to_owned(), line]), width);
     }
     // A table would break a line that is longer than 65,535 columns.
-    lines(rows.iter().map(|(name, line)| format!("{name:width$}  {line}")))
+    let names = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    lines(rows.iter().map(|(name, line)| format!("{name:names$}  {line}")))
+}
+
+fn cut(line: &str, longest: usize) -> Vec<String> {
+    let characters: Vec<_> = line.chars().collect();
+    let pieces: Vec<_> = characters.chunks(longest).map(String::from_iter).collect();
+    if pieces.is_empty() { vec![String::new()] } else { pieces }
 }
 
 fn terminal_width() -> Option<u16> {
     terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0)
 }
 
-fn align(rows: impl Iterator<Item = Vec<String>>) -> String {
+/// Wraps cells only if there is a width to keep to.
+fn align(rows: impl IntoIterator<Item = Vec<String>>, width: Option<u16>) -> String {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).add_rows(rows);
-    if let Some(width) = terminal_width() {
+    if let Some(width) = width {
         table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
     }
     let widths = table.column_max_content_widths();

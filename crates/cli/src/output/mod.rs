@@ -19,6 +19,9 @@ use crate::{answer::Answer, failure::Failure};
 
 pub fn print(answer: &Answer, as_json: bool, output: &mut dyn Write) -> io::Result<()> {
     terminal::clear_progress();
+    if let Answer::Batch { notes, .. } | Answer::Import { notes, .. } = answer {
+        notes.iter().for_each(|note| terminal::warn(note));
+    }
     if as_json {
         json::write_line(output, answer)?;
     } else if let Answer::Get { hit: None, target } = answer {
@@ -44,8 +47,8 @@ fn for_people(answer: &Answer) -> String {
         Answer::Deletion(deletion) => {
             records::verdict(deletion.status.name(), deletion.id, &deletion.reasons)
         }
-        Answer::Batch { writes, notes } => lines([records::writes(writes), records::notes(notes)]),
-        Answer::Import { report, notes } => lines([records::import(report), records::notes(notes)]),
+        Answer::Batch { writes, .. } => records::writes(writes),
+        Answer::Import { report, .. } => records::import(report),
         Answer::Get { hit, .. } => lines(hit.as_deref().map(records::details)),
         Answer::Recall { prompt: Some(prompt), .. } => escape_lines(prompt),
         Answer::Recall { recall, .. } => records::recall(recall),

@@ -2,14 +2,11 @@
 
 use vouchmem::{Flag, Hit, ImportReport, Reason, Recall, RecordId, RecordState, Write};
 
-use super::{
-    escape::escape_line,
-    layout::{self, count, joined, lines, or_blank, shortened, time},
-};
+use super::layout::{self, count, joined, lines, or_blank, shortened, time};
 
 /// How much of a text and of a name a table shows. `get` shows all.
 const TEXT_CHARACTERS: usize = 400;
-const NAME_CHARACTERS: usize = 60;
+const NAME_CHARACTERS: usize = 40;
 
 pub fn verdict(status: &str, id: RecordId, reasons: &[Reason]) -> String {
     lines(
@@ -39,10 +36,6 @@ pub fn import(report: &ImportReport) -> String {
     let others = others.iter().filter(|(number, _)| *number > 0);
     let others = others.map(|(number, fate)| format!(", {number} {fate}"));
     format!("{} admitted{}.", report.admitted, joined(others, ""))
-}
-
-pub fn notes(notes: &[String]) -> String {
-    lines(notes.iter().map(|note| format!("note: {}", escape_line(note))))
 }
 
 pub fn recall(recall: &Recall) -> String {

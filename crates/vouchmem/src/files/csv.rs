@@ -4,18 +4,16 @@ use std::io::BufRead;
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use foldhash::HashSet;
-use serde_json::Value;
 
 use super::{
-    input::Input,
+    input::{Input, NOT_UTF8},
     notes::Notes,
     quoted,
     row::{self, Fields},
-    value::Cell,
+    value::{Cell, typed_value},
 };
 use crate::Result;
 
-pub(super) const NOT_UTF8: &str = "the text is not UTF-8: save the file as UTF-8";
 /// Where the header has one column, the last of these is taken.
 const DELIMITERS: [u8; 4] = *b"|\t;,";
 const MOST_TITLE_ROWS: usize = 20;
@@ -24,13 +22,8 @@ const MOST_COLUMNS: usize = 16_384;
 pub(super) struct Table<'a> {
     records: Records<'a>,
     header: Vec<String>,
-    columns: Vec<Column>,
-}
-
-struct Column {
-    name: String,
-    /// Whether its first value was a number. `None` until then, and for a field of our own.
-    is_numeric: Option<bool>,
+    /// The header, as the names of fields.
+    names: Vec<String>,
 }
 
 impl<'a> Table<'a> {
@@ -61,10 +54,10 @@ impl<'a> Table<'a> {
         };
 
         // "Text" or "TEXT" shows that the capitals are the header's style, and not part of its names.
-        let is_styled = !header.iter().any(|name| name.trim() == "text");
-        let (mut columns, mut seen) = (Vec::new(), HashSet::default());
+        let is_styled = !header.iter().any(|name| name == "text");
+        let (mut names, mut seen) = (Vec::new(), HashSet::default());
         for (number, written) in (1..).zip(&header) {
-            let name = match written.trim() {
+            let name = match written.as_str() {
                 "" => format!("column_{number}"),
                 name if is_styled => name.to_lowercase(),
                 name => name.to_owned(),
@@ -74,9 +67,9 @@ impl<'a> Table<'a> {
                     .input
                     .error(format!("two columns are named {}", quoted(&name))));
             }
-            columns.push(Column { name, is_numeric: None });
+            names.push(name);
         }
-        Ok(Self { records, header, columns })
+        Ok(Self { records, header, names })
     }
 
     pub fn next_fields(&mut self, notes: &mut Notes) -> Result<Option<(u64, Fields)>> {
@@ -85,11 +78,14 @@ impl<'a> Table<'a> {
                 Some((line, cells)) if cells == self.header && cells.len() > 1 => {
                     notes.add(line, "left out, as a repeat of the header");
                 }
+                Some((line, cells)) if cells == ["```"] => {
+                    notes.add(line, "left out, as the end of a Markdown fence");
+                }
                 Some(record) => break record,
                 None => return Ok(None),
             }
         };
-        let width = self.columns.len();
+        let width = self.names.len();
         if cells.iter().skip(width).any(|cell| !cell.is_empty()) {
             return Err(self.records.input.error(format!(
                 "the row has {} cells, but the header has {width}: put a cell that holds {:?} in double quotes",
@@ -99,27 +95,30 @@ impl<'a> Table<'a> {
         } else if cells.len() < width {
             notes.add(line, "fewer cells than the header, so the last columns were taken as empty");
         }
-        let filled = self.columns.iter_mut().zip(cells).filter(|(_, text)| !text.is_empty());
-        let fields = filled.map(|(column, text)| {
-            let cell = Cell::Csv(text);
-            column.check_type(line, &cell, notes);
-            (column.name.clone(), cell)
+        let filled = self.names.iter().zip(cells).filter(|(_, text)| !text.is_empty());
+        let fields = filled.map(|(name, text)| {
+            note_doubts(line, name, &text, notes);
+            (name.clone(), Cell::Csv(text))
         });
         Ok(Some((line, Fields(fields.collect()))))
     }
 }
 
-impl Column {
-    /// A filter on numbers passes over text, so a column that mixes them is worth a note.
-    fn check_type(&mut self, line: u64, cell: &Cell, notes: &mut Notes) {
-        if row::is_own_field(&self.name) {
-            return;
-        }
-        let is_number = matches!(cell.value(), Ok(Value::Number(_)));
-        if *self.is_numeric.get_or_insert(is_number) != is_number {
-            let name = quoted(&self.name);
-            notes.add(line, &format!("the column {name} mixes numbers and text; a value such as 007, 1.50 or 1,5 is kept as text"));
-        }
+/// Nothing is guessed about a cell, but its author may have meant something else by it.
+fn note_doubts(line: u64, name: &str, text: &str, notes: &mut Notes) {
+    let is_in_number =
+        |sign: char| sign.is_numeric() || ".,．'+eE%$€£¥ \u{a0}\u{202f}".contains(sign);
+    if name == "text" && text.eq_ignore_ascii_case("total") {
+        notes.add(line, "stored as a memory, though it looks like a row of totals");
+    } else if text.contains(char::is_numeric)
+        && text.trim_start_matches('-').chars().all(is_in_number)
+        && !typed_value(text).is_number()
+        && !row::is_own_field(name)
+    {
+        notes.add(line, &format!(
+            "a value of {} is kept as text, which a filter on numbers passes over; a number is written as 1234.5, with no separator, unit or spare zero",
+            quoted(name)
+        ));
     }
 }
 
@@ -130,7 +129,7 @@ fn find_header(head: &[u8], delimiter: u8) -> Option<(u64, usize)> {
     for _ in 0..=MOST_TITLE_ROWS {
         let (line, cells) = records.next().ok()??;
         let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
-        if cells.iter().any(|cell| cell.trim().eq_ignore_ascii_case("text")) {
+        if cells.iter().any(|cell| cell.eq_ignore_ascii_case("text")) {
             // Under a row as wide as itself, it is data that happens to say "text".
             return (widest_title < filled.max(2)).then_some((line, cells.len()));
         }

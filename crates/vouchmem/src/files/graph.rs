@@ -27,7 +27,8 @@ pub(super) fn rows(line: u64, mut fields: Fields, notes: &mut Notes) -> Result<B
         None => Err(Error::Invalid(format!("this part of a memory graph has no {name:?}"))),
     };
     let (summary, subject, observations) = if words(&fields, "type")? == "entity" {
-        let (name, kind) = (words(&fields, "name")?, words(&fields, "entityType")?);
+        let name = words(&fields, "name")?;
+        let kind = words(&fields, "entityType").unwrap_or_else(|_| "entity".to_owned());
         let observations: Option<Vec<String>> = fields.take("observations", Cell::structure)?;
         (format!("{name} ({kind})"), name, observations.unwrap_or_default())
     } else {

@@ -10,6 +10,8 @@ pub const ROW_BYTES: usize = 8 << 20;
 /// How much of the start of a file is looked at to find its format and its header.
 const HEAD_BYTES: u64 = 256 << 10;
 
+pub(super) const NOT_UTF8: &str = "the text is not UTF-8: save the file as UTF-8";
+
 type Reader<'a> = io::Chain<Cursor<Vec<u8>>, Box<dyn Read + 'a>>;
 
 pub(super) struct Input<'a> {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{
     at_line,
-    input::{Input, unreadable},
+    input::{Input, NOT_UTF8, unreadable},
     row::Fields,
     value::{Cell, Object, cause},
 };
@@ -53,8 +53,7 @@ impl<'a> Objects<'a> {
                     0 | 1 => format!("character {} of the object", error.column()),
                     lines => format!("line {}", line + lines - 1),
                 };
-                let cause =
-                    cause(&error).replace("invalid unicode code point", super::csv::NOT_UTF8);
+                let cause = cause(&error).replace("invalid unicode code point", NOT_UTF8);
                 Err(self.input.error(format!("bad JSON at {place}: {cause}")))
             }
         }

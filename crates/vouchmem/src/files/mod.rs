@@ -37,6 +37,7 @@ pub struct Rows<'a> {
     /// The rest of a line that holds several memories.
     pending: Batch,
     notes: Notes,
+    has_rows: bool,
 }
 
 type Batch = iter::Peekable<Box<dyn Iterator<Item = Row>>>;
@@ -84,7 +85,7 @@ impl<'a> Rows<'a> {
                 Format::Json(json::Objects::new(input, is_array))
             }
         };
-        Ok(Self { format: Some(format), pending: batch(iter::empty()), notes })
+        Ok(Self { format: Some(format), pending: batch(iter::empty()), notes, has_rows: false })
     }
 
     /// The size of the next row's vector, if it has one. The row is not consumed.
@@ -119,7 +120,13 @@ impl<'a> Rows<'a> {
                 Format::Json(objects) => objects.next_fields()?,
                 Format::Csv(table) => table.next_fields(&mut self.notes)?,
             };
-            let Some((line, fields)) = fields else { break };
+            let Some((line, fields)) = fields else {
+                if !self.has_rows {
+                    self.notes.add(1, "the file has no rows");
+                }
+                break;
+            };
+            self.has_rows = true;
             self.pending = if graph::is_part(&fields) {
                 graph::rows(line, fields, &mut self.notes)
             } else {

@@ -56,7 +56,7 @@ impl Fields {
 
     /// Reads a field in place, if it spells a `T`.
     pub fn peek<T: FromStr>(&self, name: &str) -> Option<T> {
-        self.0.get(name)?.text().ok()?.parse().ok()
+        self.0.get(name).filter(|cell| !cell.is_absent())?.text().ok()?.parse().ok()
     }
 
     fn into_metadata(mut self) -> Result<Metadata> {
