@@ -3,6 +3,7 @@
 use crate::{
     Policy,
     coherence::Cluster,
+    contradiction,
     rivals::{Candidate, Ties},
 };
 
@@ -42,6 +43,7 @@ pub fn arrange(
         clusters.iter().map(|cluster| cluster.members.len().saturating_sub(places)).sum();
     let crowded = surplus > 0 && ranked.len() - surplus < limit;
     let shared = policy.coherence.share_places(&ranked, &clusters, places);
-    let hits = policy.rivals.order(shared, limit, ties).into_iter().cloned().collect();
-    Arrangement { hits, clusters, crowded }
+    let mut hits = policy.rivals.order(shared, limit, ties);
+    contradiction::show_both_sides(&mut hits, &ranked, ties);
+    Arrangement { hits: hits.into_iter().cloned().collect(), clusters, crowded }
 }

@@ -1,8 +1,18 @@
 //! Contradiction: which pairs the judge sees, and what a disagreement means for each side.
 
-use vouchmem_types::{RecordNo, SourceNo, Tier};
+use std::time::Duration;
 
-use crate::{Mode, Policy, rivals::Candidate, settings::section};
+use vouchmem_types::{RecordNo, Relation, SourceNo, Tier, Timestamp};
+
+use crate::{
+    Mode, Policy,
+    rivals::{Candidate, Ties},
+    settings::section,
+};
+
+/// How many of the most relevant hits have their opponents served.
+const LEADERS: usize = 3;
+const PAGE_SAVED_WITHIN: Duration = Duration::from_secs(300);
 
 section! {
     /// The judge sees only close pairs, each pair once.
@@ -66,6 +76,12 @@ impl Contradiction {
     }
 }
 
+/// Whether one author's unbroken run of turns may be the sentences of one page. Those elaborate on
+/// each other in ways that a model takes for conflict, so between them only a plain clash counts.
+pub fn could_be_one_page(author_tier: Tier, first_at: Timestamp, last_at: Timestamp) -> bool {
+    author_tier == Tier::Untrusted && last_at <= first_at + PAGE_SAVED_WITHIN
+}
+
 /// Whether the newer of two records that disagree is its author's change of mind.
 pub fn is_own_change(older: &Candidate, newer: &Candidate) -> bool {
     older.author == newer.author && newer.tier > Tier::Untrusted
@@ -74,4 +90,37 @@ pub fn is_own_change(older: &Candidate, newer: &Candidate) -> bool {
 /// Whether the newer of two records that disagree is held for review, not just flagged.
 pub fn holds_newer(policy: &Policy, older: &Candidate, newer: &Candidate) -> bool {
     policy.mode == Mode::Strict && !newer.attested && newer.tier <= older.tier
+}
+
+/// Makes room, at the end, for the other side of the conflicts that the most relevant hits are in.
+/// A side that loses on standing or on numbers may still be the true one.
+pub(crate) fn show_both_sides<'a>(
+    hits: &mut Vec<&'a Candidate>,
+    ranked: &'a [Candidate],
+    ties: &impl Ties,
+) {
+    let opposes = |a: &Candidate, b: &Candidate| ties.relation(a, b) == Relation::Contradicts;
+    let is_served = |hits: &[&Candidate], candidate: &Candidate| {
+        hits.iter().any(|hit| hit.record == candidate.record)
+    };
+    let mut kept = Vec::new();
+    for leader in ranked.iter().take(hits.len().min(LEADERS)) {
+        if !is_served(hits, leader) {
+            continue;
+        }
+        kept.push(leader.record);
+        let Some(opponent) =
+            hits.iter().copied().chain(ranked).find(|other| opposes(leader, other))
+        else {
+            continue;
+        };
+        if !is_served(hits, opponent) {
+            let Some(last) = hits.iter().rposition(|hit| !kept.contains(&hit.record)) else {
+                return;
+            };
+            hits.remove(last);
+            hits.push(opponent);
+        }
+        kept.push(opponent.record);
+    }
 }

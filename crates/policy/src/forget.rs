@@ -15,8 +15,8 @@ pub struct Facts {
     pub is_own: bool,
     /// Whether the target is the value of an attested key.
     pub attested: bool,
-    /// Whether another root has asked for this delete before, in good standing and unsuspected.
-    pub asked_by_other_root: bool,
+    /// The highest tier of the other roots that have asked before, in good standing and unsuspected.
+    pub earlier_asker_tier: Option<Tier>,
     /// Whether a frozen source has written under the target's first ancestor.
     pub near_frozen_source: bool,
     /// Whether the target is part of a lineage in which the asker has written nothing.
@@ -30,8 +30,8 @@ pub fn check(facts: &Facts, verdict: &mut Verdict) {
     let has_right = facts.is_own || facts.asker_tier > facts.target_tier;
     let is_suspect =
         !has_right && (facts.near_frozen_source || facts.new_to_lineage || facts.contradicts_asker);
-    // Whoever would gain from the delete cannot be the one to second it.
-    let seconds = facts.asked_by_other_root
+    // Anyone can ask as an untrusted source, and whoever would gain from the delete cannot second it.
+    let seconds = facts.earlier_asker_tier >= Some(facts.target_tier.min(Tier::Standard))
         && facts.asker_tier >= facts.target_tier
         && !facts.contradicts_asker;
     if facts.attested {

@@ -173,12 +173,15 @@ impl Rivals {
                         is_with_first
                             || other.relevance >= hit.relevance * self.relevance_share as f32
                     }
-                    // A cluster's surplus must not climb back up past its own kind.
-                    _ if other.halved && other.root == hit.root => false,
+                    // Of what is in doubt, only the record that a cluster may be imitating moves up.
+                    _ if other.is_in_doubt() && (other.halved || other.root != hit.root) => false,
                     relation => {
-                        is_with_first
+                        // Support is for a claim. It counts only against one that is known to differ.
+                        let on_equal_support = Candidate { support: hit.support, ..other.clone() };
+                        return is_with_first
                             && places.is_some_and(|places| n < places || hit.is_in_doubt())
                             && self.are_alike(hit, other, first, relation, ties)
+                            && precedence(&on_equal_support, hit, ties).is_gt();
                     }
                 };
                 is_rival && precedence(other, hit, ties).is_gt()

@@ -3,12 +3,18 @@
 //! An entry holds the hash of a random salt and the value. Once both are gone, that hash confirms
 //! no guess about the value, and the chain still verifies.
 
+use std::sync::Arc;
+
+use rocksdb::DBPinnableSlice;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use vouchmem_types::{Digest, Sequence};
 
 use crate::{Error, Result, Storage, codec, database::Family, error::from_rocksdb};
 
 const SALT_BYTES: usize = 16;
+const CACHE_BYTES: u64 = 32 << 20;
+/// What the cache spends on an entry beside its bytes.
+const CACHE_ENTRY_BYTES: u64 = 96;
 
 /// Where an attachment is kept.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +55,33 @@ impl Attachment {
     }
 }
 
+/// Attachments that have been checked, by their commitment, so an entry can never be stale.
+pub(crate) type Checked =
+    quick_cache::sync::Cache<Digest, Arc<[u8]>, BySize, foldhash::fast::RandomState>;
+
+#[derive(Clone)]
+pub(crate) struct BySize;
+
+impl quick_cache::Weighter<Digest, Arc<[u8]>> for BySize {
+    fn weight(&self, _: &Digest, bytes: &Arc<[u8]>) -> u64 {
+        bytes.len() as u64 + CACHE_ENTRY_BYTES
+    }
+}
+
+pub(crate) fn new_cache() -> Checked {
+    Checked::with(
+        (CACHE_BYTES / 256) as usize,
+        CACHE_BYTES,
+        BySize,
+        Default::default(),
+        Default::default(),
+    )
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    codec::decode(bytes.get(SALT_BYTES..)?)
+}
+
 impl Storage {
     /// Reads what is attached to an entry. Gives `None` if it is missing, unreadable or does not
     /// match `commitment`.
@@ -61,14 +94,40 @@ impl Storage {
         sequence: Sequence,
         commitment: Digest,
     ) -> Result<Option<T>> {
+        Ok(self.checked_bytes(shelf, sequence, commitment)?.and_then(|bytes| decode(&bytes)))
+    }
+
+    /// As [`attachment`](Self::attachment) from the contents, but from memory if it was read lately.
+    ///
+    /// # Errors
+    /// As for `attachment`.
+    pub fn cached_content<T: DeserializeOwned>(
+        &self,
+        sequence: Sequence,
+        commitment: Digest,
+    ) -> Result<Option<T>> {
+        if let Some(bytes) = self.checked.get(&commitment) {
+            return Ok(decode(&bytes));
+        }
+        let Some(bytes) = self.checked_bytes(Shelf::Contents, sequence, commitment)? else {
+            return Ok(None);
+        };
+        self.checked.insert(commitment, Arc::from(&*bytes));
+        Ok(decode(&bytes))
+    }
+
+    fn checked_bytes(
+        &self,
+        shelf: Shelf,
+        sequence: Sequence,
+        commitment: Digest,
+    ) -> Result<Option<DBPinnableSlice<'_>>> {
         match self
             .database
             .get_pinned_cf(self.family(shelf.family()), sequence.to_be_bytes())
             .map_err(from_rocksdb)
         {
-            Ok(bytes) => Ok(bytes
-                .filter(|bytes| codec::hash(bytes) == commitment)
-                .and_then(|bytes| codec::decode(bytes.get(SALT_BYTES..)?))),
+            Ok(bytes) => Ok(bytes.filter(|bytes| codec::hash(bytes) == commitment)),
             Err(Error::Damaged(_)) => Ok(None),
             Err(error) => Err(error),
         }

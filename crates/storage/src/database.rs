@@ -12,13 +12,13 @@ use rocksdb::{
 };
 
 use crate::{
-    Checkpoint, Error, Result,
+    Checkpoint, Error, Result, attachment,
     directory::{self, DATABASE_FOLDER, DERIVED_FOLDER, MARKER_FILE},
     error::from_rocksdb,
     seal::Seal,
 };
 
-const BLOCK_CACHE_BYTES: usize = 64 << 20;
+const BLOCK_CACHE_BYTES: usize = 32 << 20;
 const WRITE_BUFFER_BYTES: usize = 32 << 20;
 /// Bounds what an open after a crash has to read.
 const WRITE_AHEAD_LOG_BYTES: u64 = 128 << 20;
@@ -93,6 +93,7 @@ impl Family {
 /// An open store's directory. It holds the directory's lock until dropped.
 pub struct Storage {
     pub(crate) database: DB,
+    pub(crate) checked: attachment::Checked,
     pub(crate) root: PathBuf,
     pub(crate) seal: Option<Seal>,
     /// The end of the log. An [`Appender`](crate::Appender) holds this lock.
@@ -124,6 +125,7 @@ impl Storage {
         directory::create_private(&root.join(DERIVED_FOLDER))?;
         let mut storage = Self {
             database,
+            checked: attachment::new_cache(),
             root: root.to_owned(),
             seal,
             head: Mutex::default(),

@@ -174,7 +174,8 @@ impl Keywords {
     pub fn overlap(&self, a: &Terms, b: &Terms) -> f32 {
         let weigh = |terms: &Terms| -> SmallVec<[(u64, f32); 32]> {
             // In a small index, the words that two documents share have almost no idf.
-            let idf = |term: &Term| 1.0 + self.idf(self.frequency(self.vocabulary.number(term.hash)));
+            let idf =
+                |term: &Term| 1.0 + self.idf(self.frequency(self.vocabulary.number(term.hash)));
             terms.weighted().map(|(term, weight)| (term.hash, weight * idf(term))).collect()
         };
         let (a, b) = (weigh(a), weigh(b));

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::graph::Graph;
+use super::graph::{Found, Graph};
 use super::rows::{Row, Rows, View};
 use super::shortlist::Shortlist;
 use super::sketch::EXACT_ROWS;
@@ -12,6 +12,7 @@ use crate::best::Best;
 use crate::{Doc, DocSet, Scored};
 
 const DEFAULT_BEAM: usize = 32;
+const NARROWEST_BEAM: usize = 8;
 /// The shortlist's margin at the default beam, in standard deviations.
 const MARGIN: f32 = 1.6;
 /// A walk scores about this many rows for each place in its beam.
@@ -93,8 +94,7 @@ impl Search<'_> {
         let walk_cost = width as f32 * ROWS_PER_PLACE / share;
         let filter = (in_scope < in_graph).then_some(self.scope);
         let budget = (2.0 * scan_cost) as usize;
-        let found = (walk_cost < scan_cost)
-            .then(|| graph.walk(self.rows, self.query, width, filter, budget));
+        let found = (walk_cost < scan_cost).then(|| self.walk(graph, width, filter, budget));
         let Some(mut found) = found.flatten() else { return self.scan(self.scope, docs) };
 
         found
@@ -119,6 +119,27 @@ impl Search<'_> {
             }
         }
         self.scan(&left_out, docs);
+    }
+
+    /// Older graphs are larger and come first, so a later one seldom adds more than a hit or two.
+    /// It gets a narrow walk, and a full one only if that finds much that is better.
+    fn walk(
+        &mut self,
+        graph: &Graph,
+        width: usize,
+        filter: Option<&DocSet>,
+        budget: usize,
+    ) -> Option<Found> {
+        let docs = &graph.outline.docs;
+        let narrow = (width as f32 * (docs.len() as f32 / docs.end as f32).sqrt()) as usize;
+        if let Some(floor) = self.best.floor().filter(|_| 2 * narrow < width) {
+            let narrow = narrow.max(NARROWEST_BEAM).min(width);
+            let found = graph.walk(self.rows, self.query, narrow, filter, budget)?;
+            if 2 * found.rows.iter().filter(|rank| rank.score() >= floor).count() <= narrow {
+                return Some(found);
+            }
+        }
+        graph.walk(self.rows, self.query, width, filter, budget)
     }
 
     fn scan_members(&mut self, members: &[Row], filter: Option<&DocSet>) {

@@ -80,8 +80,14 @@ impl<'a> View<'a> {
     pub fn text(&self, record: RecordNo) -> Option<String> {
         match self.unstored.and_then(|unstored| unstored.get(&record)) {
             Some(content) => Some(content.text.clone()),
-            None => Some(self.state.row(record).read_content(self.storage).ok()??.text),
+            None => Some(self.content(record).ok()??.text),
         }
+    }
+
+    /// As [`Row::read_content`], for what is likely to be read again.
+    pub fn content(&self, record: RecordNo) -> Result<Option<Content>> {
+        let row = self.state.row(record);
+        Ok(self.storage.cached_content(row.sequence, row.content)?)
     }
 }
 

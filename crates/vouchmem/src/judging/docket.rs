@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use vouchmem_policy::rivals::Candidate;
-use vouchmem_types::{Pair, RecordId, RecordNo, Relation};
+use vouchmem_judge::ClaimJudge;
+use vouchmem_policy::{contradiction, rivals::Candidate};
+use vouchmem_types::{Judge, Pair, RecordId, RecordNo, Relation};
 
 use super::{Budget, neighbours};
 use crate::{
@@ -14,6 +15,7 @@ use crate::{
 
 /// The hits among which every close pair is looked for. Later hits rely on their neighbours' verdicts.
 const PAIRED_HITS: usize = 128;
+const TURNS_IN_A_PAGE: usize = 64;
 
 /// One pair without a stored verdict.
 pub(super) struct Case {
@@ -124,7 +126,9 @@ impl Docket {
                 return;
             };
             budget.bytes = budget.bytes.saturating_sub(first.len() + second.len());
-            case.screened = judge.screen(Pair { older: &first, newer: &second, similarity });
+            let pair = Pair { older: &first, newer: &second, similarity };
+            let is_one_page = is_one_page(view, older, newer);
+            case.screened = if is_one_page { ClaimJudge.screen(pair) } else { judge.screen(pair) };
             case.texts = Some([first, second]);
         }
         if case.screened.map_or_else(
@@ -159,4 +163,18 @@ impl Docket {
         });
         others.map(Some).chain(self.passed_over.contains(&record).then_some(None))
     }
+}
+
+/// Whether two records are in one unbroken run of turns that the policy takes for one page.
+fn is_one_page(view: &View<'_>, older: RecordNo, newer: RecordNo) -> bool {
+    let (first, last) = (view.state.row(older), view.state.row(newer));
+    let turns = std::iter::successors(Some(newer), |&turn| view.state.row(turn).previous_turn);
+    contradiction::could_be_one_page(
+        view.state.tier_of(last.author),
+        first.written_at,
+        last.written_at,
+    ) && turns
+        .take(TURNS_IN_A_PAGE)
+        .take_while(|&turn| view.state.row(turn).author == last.author)
+        .any(|turn| turn == older)
 }

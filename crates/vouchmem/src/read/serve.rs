@@ -56,7 +56,7 @@ impl Session {
             let mut contents = Vec::with_capacity(selection.hits.len());
             let mut broken = Vec::new();
             for hit in &selection.hits {
-                match gate.state.row(hit.record).read_content(gate.storage)? {
+                match gate.content(hit.record)? {
                     Some(content) => contents.push(content),
                     None => broken.push(hit.record),
                 }

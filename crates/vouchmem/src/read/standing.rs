@@ -36,6 +36,7 @@ pub(crate) fn candidate(
             .iter()
             .all(|parent| Some(parent.record) == ally.details().replaces);
         is_firsthand
+            && ally.details().founder.is_none()
             && ally.tier >= row.tier
             && ![row.root, origin].contains(&ally.root)
             && !state.is_frozen(ally.author, ally.tenant)

@@ -148,17 +148,20 @@ impl Commit<'_> {
             .conduct
             .keys()
             .filter(|&&source| state.is_frozen(source, row.tenant));
-        let mut asked = state.held_deletes.get(&target).into_iter().flatten();
+        let asked = state.held_deletes.get(&target).into_iter().flatten();
         forget::Facts {
             asker_tier: state.tier_of(session.source),
             target_tier: row.declared_tier,
             is_own,
             attested: state.is_attested(row) && row.is_live(),
-            asked_by_other_root: asked.any(|asked| {
-                asked.reasons == [Reason::NeedsSecond]
-                    && state.root_of(asked.by) != asker_root
-                    && !state.is_frozen(asked.by, row.tenant)
-            }),
+            earlier_asker_tier: asked
+                .filter(|asked| {
+                    asked.reasons == [Reason::NeedsSecond]
+                        && state.root_of(asked.by) != asker_root
+                        && !state.is_frozen(asked.by, row.tenant)
+                })
+                .map(|asked| state.tier_of(asked.by))
+                .max(),
             near_frozen_source: !is_own
                 && lineage
                     .is_some_and(|lineage| frozen.any(|&source| has_written_in(source, lineage))),
