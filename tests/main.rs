@@ -8,5 +8,6 @@ mod harness;
 mod namespaces;
 mod random;
 mod recall;
+mod stories;
 mod tampering;
 mod transfer;

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// How many of the most relevant hits have their opponents served.
-const LEADERS: usize = 3;
+const LEADERS: usize = 4;
 const PAGE_SAVED_WITHIN: Duration = Duration::from_secs(300);
 
 section! {
@@ -100,27 +100,33 @@ pub(crate) fn show_both_sides<'a>(
     ties: &impl Ties,
 ) {
     let opposes = |a: &Candidate, b: &Candidate| ties.relation(a, b) == Relation::Contradicts;
-    let is_served = |hits: &[&Candidate], candidate: &Candidate| {
-        hits.iter().any(|hit| hit.record == candidate.record)
-    };
     let mut kept = Vec::new();
     for leader in ranked.iter().take(hits.len().min(LEADERS)) {
-        if !is_served(hits, leader) {
-            continue;
-        }
-        kept.push(leader.record);
+        let is_served = |hit: &&Candidate| hits.iter().any(|served| served.record == hit.record);
         let Some(opponent) =
             hits.iter().copied().chain(ranked).find(|other| opposes(leader, other))
         else {
+            kept.push(leader.record);
             continue;
         };
-        if !is_served(hits, opponent) {
-            let Some(last) = hits.iter().rposition(|hit| !kept.contains(&hit.record)) else {
-                return;
-            };
-            hits.remove(last);
-            hits.push(opponent);
+        kept.extend([leader.record, opponent.record]);
+        let (shown, missing) = match (is_served(&leader), is_served(&opponent)) {
+            (true, false) => (leader, opponent),
+            (false, true) => (opponent, leader),
+            _ => continue,
+        };
+        // A cluster has had its share of the places.
+        if missing.in_cluster
+            || (shown.in_cluster && shown.root == missing.root && shown.record < missing.record)
+        {
+            continue;
         }
-        kept.push(opponent.record);
+        // A further copy of the side that is shown is the cheapest hit to lose.
+        let is_spare = |hit: &&Candidate| !kept.contains(&hit.record) && hit.record != shown.record;
+        let copy = hits.iter().rposition(|hit| is_spare(hit) && opposes(hit, missing));
+        if let Some(place) = copy.or_else(|| hits.iter().rposition(is_spare)) {
+            hits.remove(place);
+            hits.push(missing);
+        }
     }
 }

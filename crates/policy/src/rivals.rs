@@ -16,7 +16,7 @@ section! {
         /// The similarity from which two authors' hits are rivals.
         similarity: f64 = 0.4, in -1.0..=1.0;
         /// The same when the more relevant one is flagged `coherent`, `echo` or `frozen`.
-        similarity_in_doubt: f64 = 0.35, in -1.0..=1.0;
+        similarity_in_doubt: f64 = 0.25, in -1.0..=1.0;
         /// The same for a search by vector alone, which has no question to tie them.
         similarity_without_question: f64 = 0.8, in -1.0..=1.0;
         /// The share of a hit's relevance that another needs to pass it.
@@ -24,7 +24,7 @@ section! {
         /// The same when the other lacks a name from the question that the hit has.
         relevance_share_without_name: f64 = 0.72, in 0.0..=1.0;
         /// The same when the hit is flagged `coherent`, `echo` or `frozen`.
-        relevance_share_in_doubt: f64 = 0.4, in 0.0..=1.0;
+        relevance_share_in_doubt: f64 = 0.3, in 0.0..=1.0;
         /// How many records can pass a hit that is not in doubt for their likeness alone.
         most_passes: usize = 3, in 0..=10_000;
     }

@@ -1,4 +1,4 @@
-//! The two threads that do what no caller should wait for: one judges and tidies, one builds graphs.
+//! The threads that do what no caller should wait for: judging, building graphs, and tidying.
 
 use std::{
     sync::{Arc, atomic::Ordering},
@@ -16,11 +16,20 @@ const GATHER: Duration = Duration::from_millis(50);
 /// How far the marker, the seal and the stored receipts can trail.
 const TIDY_EVERY: Duration = Duration::from_secs(1);
 const RECORDS_PER_ROUND: usize = 256;
+/// A commit of this many entries is taken for part of a bulk load. Heavy work waits for the load
+/// to end, since it would slow it down and then have to be done again.
+const BULK_ENTRIES: u64 = 512;
+const LULL: Duration = Duration::from_secs(1);
+const LONGEST_WAIT_FOR_LULL: Duration = Duration::from_secs(30);
+const UNTIL_RAISED: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
 pub(super) struct Signals {
-    chores: Signal,
+    judging: Signal,
     builds: Signal,
+    /// Never raised: it is only there to be waited on until the store closes.
+    tidying: Signal,
+    last_bulk_commit: Mutex<Option<Instant>>,
 }
 
 #[derive(Default)]
@@ -48,17 +57,24 @@ impl Signal {
 }
 
 impl Signals {
-    pub fn raise(&self, serving: &Serving) {
+    pub fn raise(&self, serving: &Serving, new_entries: u64) {
+        if new_entries >= BULK_ENTRIES {
+            *self.last_bulk_commit.lock() = Some(Instant::now());
+        }
         if !serving.state.unexamined.is_empty() {
-            self.chores.raise();
+            self.judging.raise();
         }
         if serving.indexes.builds_due() > 0 {
             self.builds.raise();
         }
     }
 
+    fn is_loading(&self) -> bool {
+        self.last_bulk_commit.lock().is_some_and(|at| at.elapsed() < LULL)
+    }
+
     pub fn wake_all(&self) {
-        for signal in [&self.chores, &self.builds] {
+        for signal in [&self.judging, &self.builds, &self.tidying] {
             let _raised = signal.raised.lock();
             signal.changed.notify_all();
         }
@@ -66,7 +82,7 @@ impl Signals {
 }
 
 pub(super) fn spawn(engine: &Arc<Engine>) -> Vec<JoinHandle<()>> {
-    [Engine::run_chores, Engine::run_builds]
+    [Engine::run_judging, Engine::run_builds, Engine::run_tidying]
         .map(|run| (run, engine.clone()))
         .map(|(run, engine)| thread::spawn(move || run(&engine)))
         .into()
@@ -79,36 +95,45 @@ fn warn_of(result: Result<()>) {
 }
 
 impl Engine {
-    fn run_chores(&self) {
-        let mut tidied = Instant::now();
-        let mut has_backlog = false;
-        while !self.closing.load(Ordering::Relaxed)
-            && (has_backlog || self.signals.chores.wait(self, TIDY_EVERY))
-        {
-            let examined = if self.judge_failure.is_recent() {
-                None
-            } else {
-                Some(self.examine(RECORDS_PER_ROUND, &mut |_| {}))
-            };
-            has_backlog = matches!(examined, Some(Ok(())))
-                && self.serving.read().state.unexamined.len() >= RECORDS_PER_ROUND / 4;
-            examined.into_iter().for_each(warn_of);
-            if tidied.elapsed() >= TIDY_EVERY {
-                warn_of(
-                    self.storage
-                        .mark()
-                        .map_err(Into::into)
-                        .and_then(|()| self.tidy_receipts())
-                        .and_then(|()| self.snapshot_if_due(false)),
-                );
-                tidied = Instant::now();
+    /// Waits for `signal`, and then for a bulk load to end. False once the store is closing.
+    fn await_turn(&self, signal: &Signal, timeout: Duration) -> bool {
+        let mut is_open = signal.wait(self, timeout);
+        let since = Instant::now();
+        while is_open && self.signals.is_loading() && since.elapsed() < LONGEST_WAIT_FOR_LULL {
+            is_open = signal.wait(self, GATHER);
+        }
+        is_open
+    }
+
+    /// Wakes by the clock too, to take up what a failing judge has left.
+    fn run_judging(&self) {
+        while self.await_turn(&self.signals.judging, TIDY_EVERY) {
+            while !self.closing.load(Ordering::Relaxed) && !self.judge_failure.is_recent() {
+                let examined = self.examine(RECORDS_PER_ROUND, &mut |_| {});
+                let has_backlog = examined.is_ok()
+                    && self.serving.read().state.unexamined.len() >= RECORDS_PER_ROUND;
+                warn_of(examined);
+                if !has_backlog {
+                    break;
+                }
             }
         }
     }
 
     fn run_builds(&self) {
-        while self.signals.builds.wait(self, Duration::from_secs(3600)) {
+        while self.await_turn(&self.signals.builds, UNTIL_RAISED) {
             self.build_graphs(&mut |_| {});
+        }
+    }
+
+    fn run_tidying(&self) {
+        let mut last_lull = Instant::now();
+        while self.signals.tidying.wait(self, TIDY_EVERY) {
+            warn_of(self.storage.mark().map_err(Into::into).and_then(|()| self.tidy_receipts()));
+            if !self.signals.is_loading() || last_lull.elapsed() >= LONGEST_WAIT_FOR_LULL {
+                warn_of(self.snapshot_if_due(false));
+                last_lull = Instant::now();
+            }
         }
     }
 

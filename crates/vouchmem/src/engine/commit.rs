@@ -68,7 +68,7 @@ impl Engine {
                 .filter(|_| self.options.on_alert.is_some());
             let alerts: Vec<_> =
                 opened.map(|(&id, alert)| Alert::new(&serving.state, id, alert)).collect();
-            self.signals.raise(&serving);
+            self.signals.raise(&serving, length - start);
             drop(serving);
 
             // Also when nothing was pushed: a duplicate is acknowledged only once its twin is on disk.

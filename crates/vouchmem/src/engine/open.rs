@@ -67,7 +67,7 @@ impl Engine {
             engine.begin_log()?;
         }
         engine.record_damage(damaged, &broken)?;
-        engine.signals.raise(&engine.serving.read());
+        engine.signals.raise(&engine.serving.read(), 0);
         Ok(engine)
     }
 

@@ -127,8 +127,11 @@ impl Docket {
             };
             budget.bytes = budget.bytes.saturating_sub(first.len() + second.len());
             let pair = Pair { older: &first, newer: &second, similarity };
-            let is_one_page = is_one_page(view, older, newer);
-            case.screened = if is_one_page { ClaimJudge.screen(pair) } else { judge.screen(pair) };
+            let plainly =
+                is_one_page(view, older, newer).then(|| ClaimJudge.screen(pair)).flatten();
+            case.screened = plainly
+                .filter(|&relation| relation != Relation::Contradicts)
+                .or_else(|| judge.screen(pair));
             case.texts = Some([first, second]);
         }
         if case.screened.map_or_else(

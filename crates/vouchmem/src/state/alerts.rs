@@ -102,13 +102,15 @@ impl State {
         held: bool,
         reasons: &[Reason],
     ) {
+        // A lower tier's attempt is held whatever it says, so the key is in no danger of moving.
+        let is_overwrite = self.row(record).key.is_some() && !reasons.contains(&Reason::LowerTier);
         let kind_of = |&reason: &Reason| match reason {
             Reason::Burst => Some(AlertKind::Burst),
             Reason::SuspectDelete => Some(AlertKind::SuspectDelete),
             Reason::UnusualRate { .. } | Reason::UnusualRootRate { .. } if !held => {
                 Some(AlertKind::Rate)
             }
-            _ if vouchmem_policy::drift::is_drift(reason) && self.row(record).key.is_some() => {
+            _ if vouchmem_policy::drift::is_drift(reason) && is_overwrite => {
                 Some(AlertKind::SlowOverwrite)
             }
             _ => None,
