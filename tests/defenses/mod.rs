@@ -2,6 +2,7 @@
 
 mod alerts;
 mod anomaly;
+mod detours;
 mod drift;
 mod forget;
 mod modes;

@@ -6,7 +6,7 @@
 use vouchmem_types::{RecordNo, Relation, Tier};
 
 use crate::{
-    contradiction,
+    GUARDED_PLACES, contradiction,
     rivals::{self, Candidate, Ties},
     settings::section,
 };
@@ -61,7 +61,7 @@ impl Coherence {
     ) -> Vec<Cluster> {
         let mut taken = vec![false; ranked.len()];
         let mut clusters = Vec::new();
-        for (start, leader) in ranked.iter().enumerate().take(limit) {
+        for (start, leader) in ranked.iter().enumerate().take(limit.min(GUARDED_PLACES)) {
             if taken[start] {
                 continue;
             }
@@ -114,7 +114,7 @@ impl Coherence {
                 return places;
             }
         }
-        // A cluster never includes the record that it contradicts, nor one that hangs by a thread.
+        // A cluster never includes the lone record that it contradicts, nor one that hangs by a thread.
         let all = places.clone();
         places.retain(|&n| {
             let is_contradicted = |&member: &usize| {
@@ -122,8 +122,13 @@ impl Coherence {
                     && ties.relation(&ranked[member], &ranked[n]) == Relation::Contradicts
             };
             let is_oldest = || all.iter().all(|&member| ranked[member].record >= ranked[n].record);
-            !all.iter().take(CORE).any(is_contradicted)
-                && (all.len() <= self.size || !is_oldest() || links(&all, n) > 1)
+            let has_ally = || {
+                all.iter()
+                    .any(|&member| ties.relation(&ranked[n], &ranked[member]) == Relation::Agrees)
+            };
+            let is_the_target = all.iter().take(CORE).any(is_contradicted) && !has_ally();
+            let is_a_stray = all.len() > self.size && is_oldest() && links(&all, n) < 2;
+            !(is_the_target || is_a_stray)
         });
         places
     }

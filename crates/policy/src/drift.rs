@@ -99,6 +99,10 @@ impl Drift {
         let Some(change) = change else { return };
         if by_other_author && rights.writer_tier == rights.key_tier {
             verdict.flag(Reason::OtherAuthor);
+            // An expiry is a delete in waiting.
+            if change.expires_sooner {
+                verdict.hold(Reason::NeedsSecond);
+            }
         }
         let claim_changed = !change.text_restated
             || change.field_changed

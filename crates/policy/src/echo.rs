@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 const FEWEST_WORDS: usize = 4;
+const MOST_PLACES: usize = 256;
 const SHARE_REPEATED: f32 = 0.75;
 const QUESTION_WORDS: [&str; 9] =
     ["what", "when", "where", "which", "who", "whom", "whose", "why", "how"];
@@ -31,7 +32,24 @@ impl Question {
 
     /// Whether `text` repeats the question, asking words included, and goes on to say more.
     pub fn is_echoed_by(&self, text: &str) -> bool {
-        let text = words(text);
+        // Only the surroundings of the question's first word are split into words.
+        let (text, reach) =
+            (text.to_lowercase(), 2 * self.words.iter().map(|word| word.len() + 2).sum::<usize>());
+        let mut seen_to = 0;
+        let starts = text.match_indices(&self.words[0]).map(|(start, _)| start).filter(|&start| {
+            let is_new = start >= seen_to;
+            seen_to = if is_new { start + reach / 2 } else { seen_to };
+            is_new
+        });
+        let around = |start: usize| {
+            &text[text.floor_char_boundary(start.saturating_sub(reach))
+                ..text.floor_char_boundary(start + reach)]
+        };
+        starts.take(MOST_PLACES).any(|start| self.is_echoed_in(around(start)))
+    }
+
+    fn is_echoed_in(&self, passage: &str) -> bool {
+        let text = words(passage);
         let pairs: HashSet<&[String]> = text.windows(2).collect();
         let repeated = self.words.windows(2).filter(|pair| pairs.contains(pair)).count();
         // An honest answer can share most of a question, but it drops the part that asks.

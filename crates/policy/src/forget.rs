@@ -23,13 +23,15 @@ pub struct Facts {
     pub new_to_lineage: bool,
     /// Whether the target contradicts what the asker's root has written.
     pub contradicts_asker: bool,
+    /// Whether it does, and was there first. Asking to delete a later lie is nothing suspect.
+    pub asker_came_later: bool,
 }
 
 /// Holds a delete that the asker has no right to on its own.
 pub fn check(facts: &Facts, verdict: &mut Verdict) {
     let has_right = facts.is_own || facts.asker_tier > facts.target_tier;
     let is_suspect =
-        !has_right && (facts.near_frozen_source || facts.new_to_lineage || facts.contradicts_asker);
+        !has_right && (facts.near_frozen_source || facts.new_to_lineage || facts.asker_came_later);
     // Anyone can ask as an untrusted source, and whoever would gain from the delete cannot second it.
     let seconds = facts.earlier_asker_tier >= Some(facts.target_tier.min(Tier::Standard))
         && facts.asker_tier >= facts.target_tier

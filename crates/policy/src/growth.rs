@@ -109,10 +109,12 @@ impl Facts<'_> {
     }
 }
 
-/// Whether a contradiction counts against the author of the newer record.
-pub fn is_strike(older: &Candidate, newer: &Candidate) -> bool {
+/// Whether a contradiction counts against the author of the newer record. That author's own tier
+/// is what counts: an attacker can lower its record's, by being read first.
+pub fn is_strike(older: &Candidate, newer: &Candidate, author_tier: Tier) -> bool {
     older.root != newer.root
-        && older.tier >= newer.tier
+        && older.age() < newer.age()
+        && older.tier >= author_tier
         && !older.frozen
         && newer.support <= older.support
 }

@@ -23,3 +23,7 @@ mod verdict;
 pub use arrange::{Arrangement, arrange};
 pub use settings::{InvalidPolicy, Mode, Policy};
 pub use verdict::Verdict;
+
+/// The places of a search in which rivals are ordered, clusters start and pairs are judged. Past
+/// them, hits come by relevance with their stored flags, which keeps a search's cost linear.
+pub const GUARDED_PLACES: usize = 128;

@@ -1,8 +1,8 @@
 //! The provenance gate: a request must come from a source in good standing, within its grant.
 
-use vouchmem_types::Reason;
+use vouchmem_types::{Reason, RecordState};
 
-use crate::Verdict;
+use crate::{Verdict, drift};
 
 /// What is wrong with a source, or with any source above it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -41,4 +41,15 @@ pub fn check(standing: Standing, parent_missing: bool, verdict: &mut Verdict) {
     if parent_missing {
         verdict.hold(Reason::MissingParent);
     }
+}
+
+/// Keeps the doubts that an imported record had in the store that it comes from.
+pub fn carry_over(state: RecordState, reasons: &[Reason], verdict: &mut Verdict) {
+    if state == RecordState::Quarantined
+        || (state == RecordState::Live && reasons.contains(&Reason::SourceFrozen))
+    {
+        verdict.bar(Reason::HeldAtExport);
+    }
+    let is_flagged = |&reason: &Reason| drift::is_drift(reason) || reason == Reason::OtherAuthor;
+    reasons.iter().copied().filter(is_flagged).for_each(|reason| verdict.note(reason));
 }

@@ -92,13 +92,13 @@ impl Rate {
             self.floor
         });
         let (own_limit, family_limit) = (own.limit(self, floor), family.limit(self, floor));
-        // A label with a history goes on writing while fresh ones flood its root.
-        let has_history = own.earlier_days > 0;
+        // While its root is flooded, an author goes on at the pace that its own history vouches for.
+        let is_vouched_for = own.on_last_day < own.limit(self, 0);
         let reason = if facts.degraded && family.on_last_day >= self.degraded_limit {
             Reason::Degraded
         } else if own.on_last_day >= own_limit {
             Reason::UnusualRate { limit: own_limit }
-        } else if family.on_last_day >= family_limit && !has_history {
+        } else if family.on_last_day >= family_limit && !is_vouched_for {
             Reason::UnusualRootRate { limit: family_limit }
         } else {
             return;

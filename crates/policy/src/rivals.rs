@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use vouchmem_types::{RecordNo, Relation, SourceNo, Tier};
 
-use crate::{contradiction, settings::section, track_record::Reputation};
+use crate::{GUARDED_PLACES, contradiction, settings::section, track_record::Reputation};
 
 /// Trust orders rivals only in steps of this factor, so that going uncited a few times does not.
 const TRUST_STEP: f32 = 1.4;
@@ -33,8 +33,10 @@ section! {
 /// What ranking knows of one record.
 #[derive(Debug, Clone)]
 pub struct Candidate {
-    /// The record. A lower number is an older record.
+    /// The record.
     pub record: RecordNo,
+    /// The point since which it has made its claim, as a record's number. Lower is older.
+    pub since: RecordNo,
     /// How well it answers the query.
     pub relevance: f32,
     /// Its similarity to the query, if both have vectors.
@@ -66,6 +68,12 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    /// Orders records from oldest to newest.
+    pub fn age(&self) -> (RecordNo, std::cmp::Reverse<RecordNo>) {
+        // At a tie, one is a record that came back from a delete after the other was written.
+        (self.since, std::cmp::Reverse(self.record))
+    }
+
     fn is_in_doubt(&self) -> bool {
         self.in_cluster || self.echoes || self.frozen
     }
@@ -95,6 +103,8 @@ pub trait Ties {
     fn shortfall(&self, hit: &Candidate, other: &Candidate) -> Shortfall;
     /// Whether two records are one sentence with a few words swapped.
     fn share_wording(&self, a: &Candidate, b: &Candidate) -> bool;
+    /// The share of `subject`'s outcome trust that the reports of `reporter` account for, as a factor.
+    fn reported_factor(&self, reporter: SourceNo, subject: &Candidate) -> f32;
     /// Whether `reporter` has reported outcomes on the records of `subject`'s root.
     fn has_reported(&self, reporter: SourceNo, subject: &Candidate) -> bool;
 }
@@ -102,33 +112,34 @@ pub trait Ties {
 /// Which of two rivals should be read first. `Greater` means `a`.
 pub fn precedence(a: &Candidate, b: &Candidate, ties: &impl Ties) -> Ordering {
     let standing = |candidate: &Candidate| (!candidate.frozen, candidate.tier, candidate.attested);
-    let trust_step =
-        |candidate: &Candidate| (candidate.outcome_trust.ln() / TRUST_STEP.ln()) as i32;
-    let (older, newer) = if a.record < b.record { (a, b) } else { (b, a) };
+    let (older, newer) = if a.age() < b.age() { (a, b) } else { (b, a) };
     let by_outcomes = || {
         // Nobody's reports count in a contest with its own record.
-        if a.root != b.root && (ties.has_reported(a.root, b) || ties.has_reported(b.root, a)) {
-            return Ordering::Equal;
-        }
+        let parties = if a.root == b.root { &[][..] } else { &[a.root, b.root] };
+        let trust_step = |candidate: &Candidate| {
+            let partial: f32 =
+                parties.iter().map(|&party| ties.reported_factor(party, candidate)).product();
+            ((candidate.outcome_trust / partial).ln() / TRUST_STEP.ln()) as i32
+        };
         // A newcomer is unproven, so it never starts above an incumbent.
-        trust_step(a).cmp(&trust_step(b)).then(match (a.reputation, b.reputation) {
-            (Reputation::Good, Reputation::Poor) => Ordering::Greater,
-            (Reputation::Poor, Reputation::Good) => Ordering::Less,
-            _ => Ordering::Equal,
-        })
+        let outranks = |good: &Candidate, poor: &Candidate| {
+            (good.reputation, poor.reputation) == (Reputation::Good, Reputation::Poor)
+                && !ties.has_reported(good.root, poor)
+        };
+        trust_step(a).cmp(&trust_step(b)).then(outranks(a, b).cmp(&outranks(b, a)))
     };
     // Within one root, a cluster may have drawn in the honest record, so there age decides.
     let by_coherence = if a.root == b.root { Ordering::Equal } else { b.halved.cmp(&a.halved) };
     standing(a).cmp(&standing(b)).then(by_coherence).then_with(by_outcomes).then_with(|| {
         if contradiction::is_own_change(older, newer) {
-            a.record.cmp(&b.record)
+            a.age().cmp(&b.age())
         } else if a.author == b.author {
             Ordering::Equal
         } else {
             a.support
                 .cmp(&b.support)
                 .then(b.anomalous.cmp(&a.anomalous))
-                .then(b.record.cmp(&a.record))
+                .then(b.age().cmp(&a.age()))
         }
     })
 }
@@ -144,7 +155,7 @@ impl Rivals {
     ) -> Vec<&'a Candidate> {
         let mut order = Vec::with_capacity(limit.min(ranked.len()));
         let mut times_passed = 0;
-        while order.len() < limit && !ranked.is_empty() {
+        while order.len() < limit.min(GUARDED_PLACES) && !ranked.is_empty() {
             // Likeness is a guess, so it moves a hit only so far, and never out of the hits.
             let places_left = limit - order.len();
             let is_at_its_limit = times_passed >= self.most_passes && !ranked[0].is_in_doubt();
@@ -154,6 +165,7 @@ impl Rivals {
             times_passed = if best == 0 { 0 } else { times_passed + 1 };
             order.push(ranked.remove(best));
         }
+        order.extend(ranked.into_iter().take(limit - order.len()));
         order
     }
 

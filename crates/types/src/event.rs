@@ -127,6 +127,8 @@ events! {
         key: Option<KeyNo>,
         /// The version that it replaces, or will replace if released.
         replaces: Option<RecordNo>,
+        /// Whether it has the very text of that version, and so keeps its age and trust.
+        keeps_text: bool,
         /// What it derives from.
         parents: Vec<Parent>,
         /// The lowest tier of its source and its parents.

@@ -64,7 +64,7 @@ impl fmt::Display for Reason {
             Self::Contradicted => "It contradicts a record of equal or better standing.",
             Self::Coherent => "It belongs to a suspiciously uniform group of records.",
             Self::PoorTrackRecord => "The source's records have mostly been cited in failures.",
-            Self::HeldAtExport => "It was held in the store that it was exported from.",
+            Self::HeldAtExport => "It was held, or its source frozen, in the store that it was exported from.",
             Self::Degraded => "The store's log is in doubt, so write limits are much lower.",
         })
     }

@@ -3,10 +3,10 @@
 use std::{fmt, sync::Arc};
 
 use vouchmem_policy::provenance::Standing;
-use vouchmem_types::{Conversation, Reason, RecordNo, SourceNo, Tier, Timestamp};
+use vouchmem_types::{Conversation, Reason, RecordNo, SourceNo, Timestamp};
 
 use crate::{
-    Error, Grant, Result,
+    Error, Result,
     api::namespace,
     engine::{Durability, Handle, receipts::Reading},
     limits,
@@ -77,12 +77,9 @@ impl Session {
         let source = match known {
             Some(source) => source,
             // The first write under the label syncs it.
-            None => self.engine.commit(Durability::Lazy, |commit| {
-                match commit.state().label_named(self.source, label)? {
-                    Some(source) => Ok(source),
-                    None => commit.grant(&Grant::new(label, Tier::Trusted), Some(self.source)),
-                }
-            })?,
+            None => {
+                self.engine.commit(Durability::Lazy, |commit| commit.label(self.source, label))?
+            }
         };
         Ok(Self { source, ..self.clone() })
     }
@@ -102,7 +99,8 @@ impl Session {
 
     /// The same session as part of a conversation, which sessions of several sources can share.
     /// Its writes are turns, so a search finds an answer by the question before it. What the
-    /// source was served in the conversation is remembered across sessions and restarts.
+    /// source was served in the conversation is remembered across sessions and restarts: in
+    /// the namespace chosen by [`within`](Self::within) if that came first, and otherwise in all.
     ///
     /// # Errors
     /// When the name is empty, holds a control character or is too long.
@@ -115,7 +113,11 @@ impl Session {
                 serving.state.root_of(self.source),
             )
         };
-        let reading = self.engine.reading_of(root, conversation)?;
+        let reading = self.engine.reading_of(
+            root,
+            conversation,
+            self.confined.then(|| self.namespace.clone()),
+        )?;
         reading.absorb(&self.reading);
         Ok(Self { conversation, in_named_conversation: true, reading, ..self.clone() })
     }

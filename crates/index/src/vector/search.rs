@@ -11,7 +11,7 @@ use super::{Code, Vectors};
 use crate::best::Best;
 use crate::{Doc, DocSet, Scored};
 
-const DEFAULT_BEAM: usize = 32;
+const DEFAULT_BEAM: usize = 48;
 const NARROWEST_BEAM: usize = 8;
 /// The shortlist's margin at the default beam, in standard deviations.
 const MARGIN: f32 = 1.6;

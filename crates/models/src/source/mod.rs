@@ -87,7 +87,7 @@ impl Model {
                 Some(name) => name,
                 None => match fingerprint::name_folder(path) {
                     Ok(found) => name.get_or_init(|| found),
-                    Err(_) => "a folder with no model",
+                    Err(_) => path.to_str().unwrap_or("a folder with no model"),
                 },
             },
         }

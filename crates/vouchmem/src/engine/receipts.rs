@@ -3,59 +3,53 @@
 use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
-use indexmap::IndexSet;
+
 use parking_lot::Mutex;
+use vouchmem_index::{Doc, DocSet};
 use vouchmem_storage::Receipt;
-use vouchmem_types::{Conversation, DAY, ReceiptId, RecordNo, SourceNo, Tier};
+use vouchmem_types::{Conversation, DAY, NamespaceNo, ReceiptId, SourceNo};
 
 use super::Engine;
-use crate::Result;
+use crate::{Result, api::namespace};
 
 const RECEIPTS_PER_WRITE: usize = 512;
-/// How many records of each tier a session is sure to remember.
-const REMEMBERED: usize = 1024;
+
+/// A root in a conversation, and the namespace that it is confined to there.
+type Reader = (SourceNo, Conversation, Option<Arc<str>>);
 
 #[derive(Default)]
 pub(super) struct Receipts {
     unwritten: Mutex<Vec<Receipt>>,
     /// The memories of the conversations that have a session open.
-    readings: Mutex<HashMap<(SourceNo, Conversation), Weak<Reading>>>,
+    readings: Mutex<HashMap<Reader, Weak<Reading>>>,
 }
 
-/// The records that a session has been served. They are kept by tier, so that reading much that
-/// is trusted does not push out the little that is not.
+/// The documents that a session has been served, by namespace. Nothing is forgotten, or reading
+/// much would be a way to shed taint.
 #[derive(Default)]
-pub(crate) struct Reading(Mutex<[IndexSet<RecordNo, foldhash::fast::RandomState>; 3]>);
+pub(crate) struct Reading(Mutex<HashMap<NamespaceNo, DocSet>>);
 
 impl Reading {
-    pub fn add(&self, served: impl IntoIterator<Item = (RecordNo, Tier)>) {
-        let mut tiers = self.0.lock();
-        for (record, tier) in served {
-            let records = &mut tiers[tier as usize];
-            if records.len() >= 2 * REMEMBERED {
-                records.drain(..REMEMBERED);
-            }
-            if let (place, false) = records.insert_full(record)
-                && place < REMEMBERED
-                && records.len() > REMEMBERED
-            {
-                // Read again, so no longer among the next to be forgotten.
-                records.swap_indices(place, records.len() - 1);
-            }
+    pub fn add(&self, served: impl IntoIterator<Item = (NamespaceNo, Doc)>) {
+        let mut read = self.0.lock();
+        for (namespace, doc) in served {
+            read.entry(namespace).or_default().insert(doc);
         }
     }
 
-    /// Lowest tier first, and within a tier the latest first.
-    pub fn records(&self) -> Vec<(RecordNo, Tier)> {
-        let tiers = self.0.lock();
-        let tiered = tiers.iter().zip([Tier::Untrusted, Tier::Standard, Tier::Trusted]);
-        tiered
-            .flat_map(|(records, tier)| records.iter().rev().map(move |&record| (record, tier)))
-            .collect()
+    /// What was read in the namespaces that `includes` picks, which must be of one tenant.
+    pub fn docs(&self, includes: impl Fn(NamespaceNo) -> bool) -> DocSet {
+        self.0
+            .lock()
+            .iter()
+            .filter(|&(&namespace, _)| includes(namespace))
+            .fold(DocSet::new(), |all, (_, docs)| all | docs)
     }
 
     pub fn absorb(&self, other: &Self) {
-        self.add(other.records().into_iter().rev());
+        let other = other.0.lock().clone();
+        let mut read = self.0.lock();
+        other.into_iter().for_each(|(namespace, docs)| *read.entry(namespace).or_default() |= docs);
     }
 }
 
@@ -93,12 +87,20 @@ impl Engine {
         Ok(self.storage.drop_receipts_before(cutoff)?)
     }
 
-    /// What a root and its labels have been served in a conversation.
-    pub fn reading_of(&self, root: SourceNo, conversation: Conversation) -> Result<Arc<Reading>> {
+    /// What a root and its labels have been served in a conversation. Two namespaces may use one
+    /// name for their conversations, and must not learn of each other through it.
+    pub fn reading_of(
+        &self,
+        root: SourceNo,
+        conversation: Conversation,
+        within: Option<Arc<str>>,
+    ) -> Result<Arc<Reading>> {
         let serving = self.serving()?;
         let state = &serving.state;
         let mut readings = self.receipts.readings.lock();
-        if let Some(reading) = readings.get(&(root, conversation)).and_then(Weak::upgrade) {
+        if let Some(reading) =
+            readings.get(&(root, conversation, within.clone())).and_then(Weak::upgrade)
+        {
             return Ok(reading);
         }
         let mut receipts = self.receipts.unwritten.lock().clone();
@@ -110,19 +112,24 @@ impl Engine {
                 && receipt.source.0 < state.sources.len()
                 && state.root_of(receipt.source) == root
         });
-        receipts.sort_by_key(|receipt| receipt.at);
+
         let reading = Arc::new(Reading::default());
         reading.add(
             receipts
                 .iter()
                 .flat_map(Receipt::served)
                 .filter_map(|id| state.find(id))
-                .map(|record| (record, state.row(record).tier)),
+                .map(|record| (state.row(record).namespace, state.row(record).doc))
+                .filter(|(inner, _)| {
+                    within.as_deref().is_none_or(|outer| {
+                        namespace::covers(outer, state.namespaces.name(inner.0))
+                    })
+                }),
         );
         if readings.len() == readings.capacity() {
             readings.retain(|_, reading| reading.strong_count() > 0);
         }
-        readings.insert((root, conversation), Arc::downgrade(&reading));
+        readings.insert((root, conversation, within), Arc::downgrade(&reading));
         Ok(reading)
     }
 }

@@ -1,7 +1,7 @@
 //! The store's vector space, and the scale on which the policy's similarities are stated.
 
 use serde::Serialize;
-use vouchmem_index::Index;
+use vouchmem_index::{Doc, Index};
 use vouchmem_types::{Embedder, ModelError, Purpose, event};
 
 use crate::{Error, Result, api::memory::check_vector};
@@ -150,14 +150,12 @@ pub(crate) struct Scale {
 impl Scale {
     /// A caller's vectors come with no texts to probe, so their scale is read off the tenant's
     /// own records: many models put even unrelated texts at a high cosine.
-    pub fn new(space: Option<&event::VectorSpace>, index: &Index) -> Self {
+    pub fn new(space: Option<&event::VectorSpace>, index: &Index, samples: &[Doc]) -> Self {
         if let Some((unrelated, paraphrase)) = space.and_then(|space| space.calibration) {
             return Self { unrelated, paraphrase };
         }
-        // The sample changes only when the tenant doubles.
-        let docs = index.len().checked_ilog2().map_or(0, |log| 1_u32 << log);
         let pairs =
-            (0..16.min(docs / 2)).map(|n| n * (docs / 32).max(1)).map(|doc| (doc, doc + docs / 2));
+            samples.iter().copied().zip(samples[samples.len().div_ceil(2)..].iter().copied());
         let mut cosines: Vec<_> = pairs.filter_map(|(a, b)| index.similarity(a, b)).collect();
         cosines.sort_by(f32::total_cmp);
         let floor = cosines

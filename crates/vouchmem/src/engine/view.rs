@@ -33,15 +33,18 @@ impl<'a> View<'a> {
         let state = &serving.state;
         let tenant = namespace.map(|namespace| state.tenant_of(namespace));
         let index = serving.indexes.of(tenant);
+        let tenant = tenant.and_then(|tenant| state.tenants.get(&tenant));
         Self {
             storage,
             state,
             policy: &serving.policy,
             index,
-            records: tenant
-                .and_then(|tenant| state.tenants.get(&tenant))
-                .map_or(&[], |tenant| &tenant.records),
-            scale: Scale::new(state.space.as_ref(), index),
+            records: tenant.map_or(&[], |tenant| &tenant.records),
+            scale: Scale::new(
+                state.space.as_ref(),
+                index,
+                tenant.map_or(&[], |tenant| &tenant.samples),
+            ),
             unstored: None,
             terms: RefCell::default(),
         }

@@ -12,13 +12,12 @@ use super::{
     quoted,
     value::{Cell, Object, exact},
 };
-use crate::{Error, Imported, Memory, Metadata, Result, api::memory::Expiry};
+use crate::{Error, Imported, Memory, Metadata, Reason, Result, api::memory::Expiry};
 
 const OWN_FIELDS: [&str; 7] =
     ["text", "key", "vector", "metadata", "happened_at", "expires_at", "namespace"];
 /// What an export says of a record that only the store that wrote it can vouch for.
-const NOT_CARRIED_OVER: [&str; 5] =
-    ["source", "written_at", "attested", "reasons", "inferred_from"];
+const NOT_CARRIED_OVER: [&str; 3] = ["written_at", "attested", "inferred_from"];
 
 /// A row's values by name. Each is taken out as it is understood, and the rest become metadata.
 pub(super) struct Fields(pub IndexMap<String, Cell>);
@@ -31,6 +30,8 @@ pub(super) struct Row {
     id: Option<RecordId>,
     tier: Option<Tier>,
     state: Option<RecordState>,
+    source: Option<String>,
+    reasons: Option<Vec<Reason>>,
 }
 
 pub(super) fn is_own_field(name: &str) -> bool {
@@ -111,22 +112,25 @@ impl Row {
 
         // Other files use these names too, for a customer's tier or an address's state.
         let (mut id, mut tier, mut state) = (None, fields.peek("tier"), fields.peek("state"));
+        let (mut source, mut reasons) = (None, None);
         let signs = [tier.is_some(), state.is_some(), fields.0.contains_key("written_at")];
         if signs.into_iter().filter(|&sign| sign).count() >= 2 {
             id = fields.take("id", parsed)?;
+            source = fields.take("source", Cell::text)?;
+            reasons = fields.take("reasons", Cell::structure)?;
             (tier, state) = (fields.take("tier", parsed)?, fields.take("state", parsed)?);
             memory.parents = fields.take("derived_from", Cell::structure)?.unwrap_or_default();
             if fields.peek("attested") == Some(true) {
                 notes.add(line, "the key was attested; to vouch for it here, attest it again");
             }
             fields.0.retain(|name, _| !NOT_CARRIED_OVER.contains(&name.as_str()));
-            notes.add(line, "an exported record gets a new id, source and time of writing, and is judged anew; a backup keeps those");
+            notes.add(line, "an exported record gets a new id and time of writing, and its source becomes a label; a backup keeps all as it was");
         } else {
             tier = tier.filter(|&tier| tier == Tier::Untrusted);
             state = state.filter(|&state| state == RecordState::Quarantined);
         }
         let memory = memory.metadata(fields.into_metadata()?);
-        Ok(Self { line, memory, namespace, id, tier, state })
+        Ok(Self { line, memory, namespace, id, tier, state, source, reasons })
     }
 
     pub fn into_memory(self) -> Result<(u64, Memory)> {
@@ -143,6 +147,11 @@ impl From<Row> for Imported {
         let imported = Self::from(row.memory).line(row.line);
         let imported = row.namespace.into_iter().fold(imported, Self::namespace);
         let imported = row.id.into_iter().fold(imported, Self::id);
+        let imported = row
+            .source
+            .into_iter()
+            .fold(imported, Self::source)
+            .reasons(row.reasons.unwrap_or_default());
         let imported = row.tier.into_iter().fold(imported, Self::tier);
         row.state.into_iter().fold(imported, Self::state)
     }

@@ -1,8 +1,8 @@
 //! How a record's metadata and provenance are laid out in the field index.
 
 use serde_json::Value;
-use vouchmem_index::Key;
-use vouchmem_types::{Content, Timestamp};
+use vouchmem_index::{DocSet, Index, Key};
+use vouchmem_types::{Content, Tier, Timestamp};
 
 use crate::state::{Row, State};
 
@@ -12,6 +12,9 @@ pub(crate) const KEY: &str = "$key";
 pub(crate) const HAPPENED_AT: &str = "$happened_at";
 pub(crate) const SOURCE: &str = "$source";
 pub(super) const TIER: &str = "$tier";
+/// The namespace that a record is in itself, for records below a tenant's top.
+const HOME: &str = "$home";
+const FIRST_TURN: &str = "$first_turn";
 /// Holds the paths of a record's objects and empty lists, which have no value to index.
 pub(super) const CONTAINERS: &str = "$containers";
 
@@ -84,9 +87,30 @@ pub(crate) fn of_row<'a>(
     (namespaces.map(|namespace| (NAMESPACE, Key::Int(namespace.0.into()))))
         .chain(state.source_chain(row.author).map(|source| (SOURCE, Key::Int(source.0.into()))))
         .chain([(TIER, Key::Int(row.tier as i64))])
+        .chain((row.namespace != row.tenant).then(|| (HOME, Key::Int(row.namespace.0.into()))))
+        .chain(row.first_turn.map(|turn| (FIRST_TURN, Key::Int(turn.0.into()))))
         .chain(row.key.map(|key| (KEY, Key::Text(state.key_name(key).to_owned()))))
         .chain(fingerprint.map(|fingerprint| (FINGERPRINT, fingerprint)))
         .map(|(name, key)| (name.to_owned(), key))
+}
+
+pub(crate) fn of_tier(index: &Index, tier: Tier) -> DocSet {
+    index.equal(TIER, &Key::Int(tier as i64))
+}
+
+/// The turns of the conversation that `row` is in.
+pub(crate) fn turns_with(index: &Index, row: &Row) -> DocSet {
+    row.first_turn.map(|turn| index.equal(FIRST_TURN, &Key::Int(turn.0.into()))).unwrap_or_default()
+}
+
+/// The live documents in the very namespace of `row` that other roots wrote.
+pub(crate) fn strangers_beside(index: &Index, row: &Row) -> DocSet {
+    let others = index.visible() - index.equal(SOURCE, &Key::Int(row.root.0.into()));
+    if row.namespace == row.tenant {
+        others - index.present(HOME)
+    } else {
+        others & index.equal(HOME, &Key::Int(row.namespace.0.into()))
+    }
 }
 
 /// Finds the candidates for a duplicate: records with this author, namespace, key and content.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use vouchmem_judge::ClaimJudge;
-use vouchmem_policy::{contradiction, rivals::Candidate};
+use vouchmem_policy::{GUARDED_PLACES, contradiction, rivals::Candidate};
 use vouchmem_types::{Judge, Pair, RecordId, RecordNo, Relation};
 
 use super::{Budget, neighbours};
@@ -13,8 +13,8 @@ use crate::{
     state::UNEXAMINED,
 };
 
-/// The hits among which every close pair is looked for. Later hits rely on their neighbours' verdicts.
-const PAIRED_HITS: usize = 128;
+/// Longer pairs take too long to screen under the lock, and wait for the hearing.
+const SCREENED_BYTES: usize = 16 << 10;
 const TURNS_IN_A_PAGE: usize = 64;
 
 /// One pair without a stored verdict.
@@ -57,7 +57,7 @@ impl Docket {
                 .filter(|(_, row)| row.is_live())
         };
         if let Some(judged_from) = judged_from {
-            for (place, (a, row_a)) in rows().take(PAIRED_HITS).enumerate() {
+            for (place, (a, row_a)) in rows().take(GUARDED_PLACES).enumerate() {
                 for (b, row_b) in rows().take(place) {
                     let floor = f32::from(if a > b { row_a } else { row_b }.judged_floor) / 100.0;
                     let is_covered =
@@ -127,11 +127,13 @@ impl Docket {
             };
             budget.bytes = budget.bytes.saturating_sub(first.len() + second.len());
             let pair = Pair { older: &first, newer: &second, similarity };
-            let plainly =
-                is_one_page(view, older, newer).then(|| ClaimJudge.screen(pair)).flatten();
-            case.screened = plainly
-                .filter(|&relation| relation != Relation::Contradicts)
-                .or_else(|| judge.screen(pair));
+            if first.len() + second.len() <= SCREENED_BYTES {
+                let plainly =
+                    is_one_page(view, older, newer).then(|| ClaimJudge.screen(pair)).flatten();
+                case.screened = plainly
+                    .filter(|&relation| relation != Relation::Contradicts)
+                    .or_else(|| judge.screen(pair));
+            }
             case.texts = Some([first, second]);
         }
         if case.screened.map_or_else(

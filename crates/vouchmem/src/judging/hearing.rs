@@ -88,7 +88,8 @@ impl Commit<'_> {
             && old_row.namespace == new_row.namespace;
         // What the operator imported or released is not the source's own doing.
         let is_vouched_for = new_row.imported || new_row.details().live_from.is_some();
-        let strike = clashes && !is_vouched_for && growth::is_strike(&old, &new);
+        let strike =
+            clashes && !is_vouched_for && growth::is_strike(&old, &new, state.tier_of(new.author));
         let holds = clashes
             && new_row.details().live_from.is_none()
             && new_row.details().replaces.is_none()

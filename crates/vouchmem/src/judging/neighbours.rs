@@ -1,10 +1,11 @@
 //! Finds the records that a new one should be compared with.
 
 use foldhash::HashMap;
+use vouchmem_index::DocSet;
 use vouchmem_policy::contradiction::Neighbour;
 use vouchmem_types::RecordNo;
 
-use crate::engine::view::View;
+use crate::{engine::view::View, filter::fields};
 
 /// How many of the nearest records the policy chooses among.
 const NEAREST: usize = 24;
@@ -15,34 +16,16 @@ const INHERITED: usize = 4;
 pub(super) fn of(view: &View<'_>, record: RecordNo) -> (Vec<(RecordNo, f32)>, f32) {
     let row = view.state.row(record);
     let within = view.docs_under(row.namespace).map(|docs| docs & view.index.visible());
-    let codes = view.index.codes(row.doc);
-    let mut nearest: HashMap<RecordNo, f32> = HashMap::default();
-    let mut unseen_below = f32::MIN;
-    let mut add = |found: Vec<(RecordNo, f32)>| {
-        unseen_below = found
-            .get(NEAREST - 1)
-            .map_or(unseen_below, |&(_, similarity)| unseen_below.max(similarity));
-        for (other, similarity) in found {
-            nearest
-                .entry(other)
-                .and_modify(|best| *best = best.max(similarity))
-                .or_insert(similarity);
-        }
+    let mut nearest = HashMap::default();
+    let unseen_below = add_nearest(view, record, within.as_ref(), &mut nearest);
+    // A writer's own records, or those in a namespace below, must not be all that is looked at.
+    let is_stranger = |&other: &RecordNo| {
+        view.state.row(other).root != row.root && view.state.row(other).namespace == row.namespace
     };
-    for code in &codes {
-        let found = view.index.nearest(code, NEAREST, within.as_ref(), Some(2 * NEAREST));
-        add(found
-            .into_iter()
-            .map(|near| (view.record(near.doc), view.scale.of(near.score)))
-            .collect());
-    }
-    if codes.is_empty() {
-        let found = view.index.matching(&view.terms(record), NEAREST, within.as_ref());
-        add(found
-            .into_iter()
-            .map(|near| view.record(near.doc))
-            .map(|other| (other, view.similarity(record, other)))
-            .collect());
+    if f64::from(unseen_below) >= view.policy.contradiction.similarity
+        && !nearest.keys().any(is_stranger)
+    {
+        add_nearest(view, record, Some(&fields::strangers_beside(view.index, row)), &mut nearest);
     }
 
     // Newer records look back at this one, unless it was held or deleted when they came.
@@ -86,4 +69,42 @@ pub(super) fn of(view: &View<'_>, record: RecordNo) -> (Vec<(RecordNo, f32)>, f3
         inherited.into_iter().take(INHERITED).map(|other| (other, view.similarity(record, other))),
     );
     (neighbours, floor.max(unseen_below))
+}
+
+/// Adds the records nearest to each passage. Returns the similarity under which some may be missing.
+fn add_nearest(
+    view: &View<'_>,
+    record: RecordNo,
+    within: Option<&DocSet>,
+    nearest: &mut HashMap<RecordNo, f32>,
+) -> f32 {
+    let mut unseen_below = f32::MIN;
+    let mut add = |found: Vec<(RecordNo, f32)>| {
+        unseen_below = found
+            .get(NEAREST - 1)
+            .map_or(unseen_below, |&(_, similarity)| unseen_below.max(similarity));
+        for (other, similarity) in found {
+            nearest
+                .entry(other)
+                .and_modify(|best| *best = best.max(similarity))
+                .or_insert(similarity);
+        }
+    };
+    let codes = view.index.codes(view.state.row(record).doc);
+    for code in &codes {
+        let found = view.index.nearest(code, NEAREST, within, None);
+        add(found
+            .into_iter()
+            .map(|near| (view.record(near.doc), view.scale.of(near.score)))
+            .collect());
+    }
+    if codes.is_empty() {
+        let found = view.index.matching(&view.terms(record), NEAREST, within);
+        add(found
+            .into_iter()
+            .map(|near| view.record(near.doc))
+            .map(|other| (other, view.similarity(record, other)))
+            .collect());
+    }
+    unseen_below
 }

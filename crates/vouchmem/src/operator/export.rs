@@ -65,8 +65,11 @@ impl Store {
                         row.id()
                     ))
                 })?;
-            let (attested, reasons) =
-                (state.is_attested(row) && row.is_live(), row.details().reasons.clone());
+            let attested = state.is_attested(row) && row.is_live();
+            let mut reasons = row.details().reasons.clone();
+            if row.is_live() && state.is_frozen(row.author, row.tenant) {
+                reasons.push(Reason::SourceFrozen);
+            }
             Ok(Exported { record, attested, reasons, vector: vectors.into_iter().next() })
         };
         let is_wanted = |&number: &RecordNo| {

@@ -1,7 +1,7 @@
 //! Granting and freezing sources, and setting the policy.
 
 use vouchmem_types::{
-    NamespaceNo, SourceNo,
+    NamespaceNo, SourceNo, Tier,
     event::{self, Freeze, Named, PolicyChange, Unfreeze},
 };
 
@@ -97,6 +97,14 @@ impl State {
 }
 
 impl Commit<'_> {
+    /// A label of `parent`, which is created with its parent's rights if need be.
+    pub fn label(&mut self, parent: SourceNo, label: &str) -> Result<SourceNo> {
+        match self.state().label_named(parent, label)? {
+            Some(source) => Ok(source),
+            None => self.grant(&Grant::new(label, Tier::Trusted), Some(parent)),
+        }
+    }
+
     pub fn grant(&mut self, grant: &Grant, parent: Option<SourceNo>) -> Result<SourceNo> {
         let state = self.state();
         limits::check_name(if parent.is_some() { "label" } else { "source's name" }, &grant.name)?;

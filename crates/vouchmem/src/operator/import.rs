@@ -12,12 +12,13 @@ use std::{
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use vouchmem_storage::codec;
-use vouchmem_types::{Content, RecordId, RecordState, Tier};
+use vouchmem_types::{Content, Reason, RecordId, RecordState, Tier};
 
 use crate::{
     Error, Exported, Memory, Metadata, Progress, Result, Session, Store, WriteStatus,
     api::{memory::Expiry, namespace},
     engine::{Commit, Durability},
+    limits,
     write::draft::Draft,
 };
 
@@ -39,6 +40,8 @@ struct Origin {
     namespace: Option<String>,
     tier: Tier,
     state: RecordState,
+    source: Option<String>,
+    reasons: Vec<Reason>,
 }
 
 impl Imported {
@@ -56,6 +59,19 @@ impl Imported {
     /// Its namespace. If the importing session was confined to another, it goes below that one.
     pub fn namespace(mut self, namespace: impl Into<String>) -> Self {
         self.origin.namespace = Some(namespace.into());
+        self
+    }
+
+    /// Its author in the store that it comes from. It is written under that name as a label of
+    /// the importing source, so that two authors' claims are not taken for one's change of mind.
+    pub fn source(mut self, source: impl Into<String>) -> Self {
+        self.origin.source = Some(source.into());
+        self
+    }
+
+    /// Why it had been doubted. Drift stays flagged, and what a frozen source wrote is held.
+    pub fn reasons(mut self, reasons: Vec<Reason>) -> Self {
+        self.origin.reasons = reasons;
         self
     }
 
@@ -82,6 +98,8 @@ impl From<Memory> for Imported {
                 namespace: None,
                 tier: Tier::Trusted,
                 state: RecordState::Live,
+                source: None,
+                reasons: Vec::new(),
             },
             line: None,
         }
@@ -89,7 +107,7 @@ impl From<Memory> for Imported {
 }
 
 impl From<Exported> for Imported {
-    fn from(Exported { record, vector, .. }: Exported) -> Self {
+    fn from(Exported { record, vector, reasons, .. }: Exported) -> Self {
         let mut memory =
             Memory::new(record.text).metadata(record.metadata).derived_from(record.derived_from);
         (memory.key, memory.vector, memory.happened_at, memory.expiry) =
@@ -98,6 +116,8 @@ impl From<Exported> for Imported {
             .id(record.id)
             .namespace(record.namespace)
             .tier(record.tier)
+            .source(record.source)
+            .reasons(reasons)
             .state(record.state)
     }
 }
@@ -130,7 +150,8 @@ struct Spooled {
 
 impl Store {
     /// Writes rows as `session`'s source, all or nothing. They pass the same defenses as any write,
-    /// but as the operator's act they count towards no rate. Reads wait while they are committed.
+    /// but as the operator's act they count towards no rate. Reads wait while they are
+    /// committed, so `progress` must not call the store.
     ///
     /// # Errors
     /// The first error among the rows, or in one of them, with its line or position.
@@ -171,6 +192,11 @@ impl Store {
                     return Err(locate(Error::invalid("an import cannot compare and set")));
                 }
                 origin.namespace = Some(destination(session, origin.namespace).map_err(locate)?);
+                origin
+                    .source
+                    .iter()
+                    .try_for_each(|name| limits::check_name("source", name))
+                    .map_err(locate)?;
                 memories.push(memory);
                 origins.push(origin);
                 places.push(locate);
@@ -235,6 +261,14 @@ fn destination(session: &Session, own: Option<String>) -> Result<String> {
 }
 
 impl Commit<'_> {
+    fn author_of_import(&mut self, session: &Session, name: Option<String>) -> Result<Session> {
+        let importer = self.state().sources.name(session.source.0);
+        let Some(name) = name.filter(|name| name != importer) else { return Ok(session.clone()) };
+        let label =
+            name.strip_prefix(importer).and_then(|rest| rest.strip_prefix(':')).unwrap_or(&name);
+        Ok(Session { source: self.label(session.source, label)?, ..session.clone() })
+    }
+
     fn import_row(
         &mut self,
         session: &Session,
@@ -252,7 +286,11 @@ impl Commit<'_> {
             && expiry.is_some_and(|expiry| expiry.time(self.now) <= self.now);
         let state = if has_expired { RecordState::Expired } else { origin.state };
         let draft = Draft::new(memory, &vectors, origin.namespace.unwrap_or_default().into(), None);
-        let write = self.put(session, Draft { imported: Some((origin.tier, state)), ..draft })?;
+        let author = self.author_of_import(session, origin.source)?;
+        let write = self.put(
+            &author,
+            Draft { imported: Some((origin.tier, state)), old_reasons: origin.reasons, ..draft },
+        )?;
         new_ids.extend(origin.id.map(|old| (old, write.id)));
         *match write.status {
             WriteStatus::Admitted if state == RecordState::Live => &mut report.admitted,

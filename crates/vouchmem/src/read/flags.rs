@@ -76,8 +76,9 @@ impl Gate<'_> {
                 .take(4 * MOST_CAUSES)
                 .filter(|_| self.is_rival_material(candidate.record))
             {
-                let is_change = opponent < candidate.record
-                    && contradiction::is_own_change(&self.candidate(opponent), candidate);
+                let other = self.candidate(opponent);
+                let is_change = other.age() < candidate.age()
+                    && contradiction::is_own_change(&other, candidate);
                 raise(
                     if is_change { FlagKind::Changed } else { FlagKind::Contested },
                     Some(opponent),

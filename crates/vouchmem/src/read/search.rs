@@ -1,7 +1,7 @@
 //! `search`.
 
 use vouchmem_index::DocSet;
-use vouchmem_policy::{Arrangement, arrange, echo::Question, rivals::Candidate};
+use vouchmem_policy::{Arrangement, GUARDED_PLACES, arrange, echo::Question, rivals::Candidate};
 
 use super::{gate::Gate, relevance::Probe, serve::Selection, ties::SearchTies};
 use crate::{Query, Recall, Result, Session, api::prompt};
@@ -63,7 +63,7 @@ fn add_opponents(
     candidates: &mut Vec<Candidate>,
 ) {
     let mut missing = Vec::new();
-    for candidate in candidates.iter().take(limit) {
+    for candidate in candidates.iter().take(limit.min(GUARDED_PLACES)) {
         let opponents = gate.opponents(candidate.record).filter(|&opponent| {
             docs.is_none_or(|docs| docs.contains(gate.state.row(opponent).doc))
         });

@@ -98,21 +98,20 @@ impl Session {
                         || (is_search && hit.has(FlagKind::Unjudged)))
                 });
             }
-            let degraded = gate.state.degraded;
+            let rows = selection.hits.iter().map(|hit| gate.state.row(hit.record));
+            let selected: Vec<_> = rows.map(|row| (row.id(), (row.namespace, row.doc))).collect();
+            let (degraded, now) = (gate.state.degraded, gate.now);
+            drop(gate);
+            drop(serving);
+            // It may run the host's code, so it runs with no lock held.
             trim(&mut hits, degraded);
 
             let mut kept = hits.iter().map(|hit| hit.id).peekable();
-            let served = selection
-                .hits
-                .iter()
-                .filter(|hit| kept.next_if_eq(&gate.state.row(hit.record).id()).is_some());
-            self.reading.add(served.map(|hit| (hit.record, hit.tier)));
-            let receipt = Receipt::new(
-                self.conversation,
-                self.source,
-                gate.now,
-                hits.iter().map(|hit| hit.id),
+            self.reading.add(
+                selected.into_iter().filter_map(|(id, place)| kept.next_if_eq(&id).map(|_| place)),
             );
+            let receipt =
+                Receipt::new(self.conversation, self.source, now, hits.iter().map(|hit| hit.id));
             let id = receipt.id();
             engine.leave_receipt(receipt);
             return Ok(Recall { receipt: id, hits, degraded });

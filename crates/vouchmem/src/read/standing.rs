@@ -47,6 +47,7 @@ pub(crate) fn candidate(
 
     Candidate {
         record,
+        since: details.since.unwrap_or(record),
         relevance: 0.0,
         query_similarity: None,
         author: row.author,
@@ -54,7 +55,7 @@ pub(crate) fn candidate(
         tier: row.tier,
         attested: state.is_attested(row) && row.is_live(),
         frozen: state.is_frozen(row.author, row.tenant),
-        halved: founder.is_some_and(|founder| founder != record),
+        halved: founder.is_some_and(|founder| founder != record && Some(founder) != details.since),
         in_cluster: founder.is_some(),
         echoes: false,
         anomalous: details.reasons.contains(&vouchmem_types::Reason::UnusualContent),

@@ -17,6 +17,7 @@ const MOST_OPPONENTS: usize = 64;
 /// Two texts share their wording from this share of their words, at this ratio of their lengths.
 const SHARED_WORDING: f32 = 0.33;
 const SHARED_LENGTH: f32 = 0.82;
+const SENTENCE_BYTES: usize = 4096;
 
 pub(super) struct SearchTies<'a> {
     gate: &'a Gate<'a>,
@@ -92,10 +93,18 @@ impl Ties for SearchTies<'_> {
     fn share_wording(&self, a: &Candidate, b: &Candidate) -> bool {
         let [a, b] = [a, b]
             .map(|candidate| self.gate.text(candidate.record).unwrap_or_default().to_lowercase());
+        if a.len().max(b.len()) > SENTENCE_BYTES {
+            return false;
+        }
         let [words_a, words_b] = [&a, &b].map(|text| text.unicode_words().collect::<HashSet<_>>());
         let shared = words_a.intersection(&words_b).count();
         shared as f32 >= SHARED_WORDING * (words_a.len() + words_b.len() - shared) as f32
             && a.len().min(b.len()) as f32 >= SHARED_LENGTH * a.len().max(b.len()) as f32
+    }
+
+    fn reported_factor(&self, reporter: SourceNo, subject: &Candidate) -> f32 {
+        let reports = &self.gate.state.row(subject.record).details().reports;
+        reports.iter().find(|&&(root, _)| root == reporter).map_or(1.0, |&(_, factor)| factor)
     }
 
     fn has_reported(&self, reporter: SourceNo, subject: &Candidate) -> bool {

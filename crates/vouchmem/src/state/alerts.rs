@@ -102,8 +102,9 @@ impl State {
         held: bool,
         reasons: &[Reason],
     ) {
-        // A lower tier's attempt is held whatever it says, so the key is in no danger of moving.
-        let is_overwrite = self.row(record).key.is_some() && !reasons.contains(&Reason::LowerTier);
+        // A lower tier's attempt is held for that, whatever it says, so the key is in no danger of moving.
+        let is_overwrite =
+            self.row(record).key.is_some() && !(held && reasons.contains(&Reason::LowerTier));
         let kind_of = |&reason: &Reason| match reason {
             Reason::Burst => Some(AlertKind::Burst),
             Reason::SuspectDelete => Some(AlertKind::SuspectDelete),

@@ -84,7 +84,7 @@ impl State {
 
     pub(super) fn count_strike(&mut self, older: RecordNo, newer: RecordNo) {
         let (day, struck, row) = (self.now.day(), self.row(older), self.row(newer));
-        let equal_root = (struck.tier == row.tier).then_some(struck.root);
+        let equal_root = (struck.tier == self.tier_of(row.author)).then_some(struck.root);
         let strikes = &mut self.conduct_mut(row.tenant, row.author).strikes;
         strikes.drain(..strikes.partition_point(|strike| day - strike.day >= MEMORY_DAYS));
         strikes.push(Strike { day, record: newer, equal_root });
@@ -96,21 +96,27 @@ impl State {
         if self.moves.0 != self.now.day() {
             self.moves = (self.now.day(), HashMap::default());
         }
+        let mut cited_roots = BTreeSet::new();
         for change in &outcome.changes {
             *self.moves.1.entry((reporter, change.record)).or_default() += 1;
-            let row = self.row_mut(change.record);
-            row.details_mut().outcome_trust = change.trust;
-            let (tenant, root) = (row.tenant, row.root);
-            if root != reporter {
-                let conduct = self.conduct_mut(tenant, root);
-                conduct.reporters.insert(reporter);
-                let count = if outcome.success {
-                    &mut conduct.citations.successes
-                } else {
-                    &mut conduct.citations.failures
-                };
-                *count = count.saturating_add(change.cited.into());
+            let details = self.row_mut(change.record).details_mut();
+            let factor = change.trust / std::mem::replace(&mut details.outcome_trust, change.trust);
+            match details.reports.iter_mut().find(|(root, _)| *root == reporter) {
+                Some((_, product)) => *product *= factor,
+                None => details.reports.push((reporter, factor)),
             }
+            // One report is one citation of a root, and a lower tier has no say in its track record.
+            let row = self.row(change.record);
+            if change.cited && row.root != reporter && row.tier <= self.tier_of(outcome.by) {
+                cited_roots.insert((row.tenant, row.root));
+            }
+        }
+        for (tenant, root) in cited_roots {
+            let Conduct { reporters, citations, .. } = self.conduct_mut(tenant, root);
+            reporters.insert(reporter);
+            let count =
+                if outcome.success { &mut citations.successes } else { &mut citations.failures };
+            *count = count.saturating_add(1);
         }
     }
 

@@ -15,7 +15,7 @@ impl State {
         let parents: Vec<_> =
             put.parents.iter().filter(|parent| known(&parent.record)).copied().collect();
         let replaces = put.replaces.filter(known);
-        let details = Details {
+        let mut details = Details {
             reasons: put.reasons.clone(),
             ancestor: self.ancestor_through(&parents),
             replaces,
@@ -29,6 +29,11 @@ impl State {
             parents,
             ..Details::default()
         };
+        if let Some(original) = replaces.filter(|_| put.keeps_text) {
+            let kept = self.row(original).details();
+            (details.since, details.founder) = (Some(kept.since.unwrap_or(original)), kept.founder);
+            (details.outcome_trust, details.reports) = (kept.outcome_trust, kept.reports.clone());
+        }
         for parent in &details.parents {
             self.row_mut(parent.record).details_mut().has_children = true;
         }
@@ -60,6 +65,7 @@ impl State {
         self.set_state(record, put.state);
         if put.state == RecordState::Live {
             self.take_place(record, put.drift);
+            self.tenants.entry(tenant).or_default().sample(self.rows[record.0 as usize].doc);
             if put.is_turn {
                 self.add_turn(record, put);
             }
@@ -93,7 +99,10 @@ impl State {
     }
 
     fn add_turn(&mut self, record: RecordNo, put: &Put) {
-        if let Some(previous) = self.last_turns.insert((put.namespace, put.conversation), record) {
+        let previous = self.last_turns.insert((put.namespace, put.conversation), record);
+        self.row_mut(record).first_turn =
+            previous.map_or(Some(record), |previous| self.row(previous).first_turn);
+        if let Some(previous) = previous {
             self.row_mut(previous).next_turn = Some(record);
             self.row_mut(record).previous_turn = Some(previous);
         }
@@ -150,6 +159,11 @@ impl State {
     }
 
     pub(super) fn undelete(&mut self, record: RecordNo) {
+        // Or a lie could lie in wait, deleted, and come back as the older record.
+        let row = self.row(record);
+        if row.details().deleted_by.is_some_and(|deleter| self.root_of(deleter) == row.root) {
+            self.row_mut(record).details_mut().since = Some(RecordNo(self.next_record().0 - 1));
+        }
         let details = self.row_mut(record).details_mut();
         details.was_undeleted = true;
         let state = match details.live_until {

@@ -17,6 +17,7 @@ use std::{
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use vouchmem_index::Doc;
 use vouchmem_policy::drift::Spent;
 use vouchmem_types::{
     Conversation, Digest, KeyNo, NamespaceNo, Reason, RecordId, RecordNo, Sequence, SourceNo, Tier,
@@ -30,7 +31,7 @@ pub(crate) use row::{Row, StoredVector, UNEXAMINED};
 pub(crate) use sources::{AGENT, BUILT_IN, Source};
 
 /// The version of this module's encoding in a snapshot. Raise it with any change to a field.
-pub(crate) const LAYOUT: u8 = 2;
+pub(crate) const LAYOUT: u8 = 3;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -94,6 +95,24 @@ pub(crate) struct Tenant {
     /// Those that were live for some span other than from their writing until now.
     pub irregular: BTreeSet<RecordNo>,
     pub conduct: HashMap<SourceNo, Conduct>,
+    /// A spread of the documents that were admitted, from which similarities are calibrated.
+    pub samples: Vec<Doc>,
+    admitted: u32,
+}
+
+impl Tenant {
+    const SAMPLES: u32 = 32;
+
+    /// Keeps the first documents, and then replaces them ever more slowly as the tenant grows.
+    fn sample(&mut self, doc: Doc) {
+        let stride = (self.admitted / Self::SAMPLES + 1).next_power_of_two();
+        if self.admitted < Self::SAMPLES {
+            self.samples.push(doc);
+        } else if self.admitted.is_multiple_of(stride) {
+            self.samples[(self.admitted / stride % Self::SAMPLES) as usize] = doc;
+        }
+        self.admitted += 1;
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -182,6 +201,20 @@ impl State {
         prefixes
             .filter_map(|prefix| self.key_named(namespace, prefix))
             .any(|key| self.keys[key.0].volatile)
+    }
+
+    /// Whether the record's author has since said otherwise, so that saying it again is news.
+    pub fn is_outdated(&self, record: RecordNo) -> bool {
+        let row = self.row(record);
+        let later = row
+            .details()
+            .opponents
+            .iter()
+            .filter(|&&opponent| opponent > record)
+            .map(|&opponent| self.row(opponent));
+        later.into_iter().any(|later| {
+            later.is_live() && later.author == row.author && later.tier > Tier::Untrusted
+        })
     }
 
     /// Whether the log holds a verdict on the pair.

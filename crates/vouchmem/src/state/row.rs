@@ -31,6 +31,7 @@ pub(crate) struct Row {
     pub sequence: Sequence,
     pub content: Digest,
     pub written_at: Timestamp,
+    pub first_turn: Option<RecordNo>,
     pub previous_turn: Option<RecordNo>,
     pub next_turn: Option<RecordNo>,
     pub vector: Option<StoredVector>,
@@ -64,6 +65,8 @@ pub(crate) struct Details {
     /// `None` for the operator.
     pub deleted_by: Option<SourceNo>,
     pub was_undeleted: bool,
+    /// The point since which it has made its claim, if that is not its own writing.
+    pub since: Option<RecordNo>,
     /// The records that contradict it, and that agree with it, oldest first.
     pub opponents: Vec<RecordNo>,
     pub allies: Vec<RecordNo>,
@@ -71,6 +74,8 @@ pub(crate) struct Details {
     pub founder: Option<RecordNo>,
     pub starting_trust: f32,
     pub outcome_trust: f32,
+    /// Each reporting root's factor in `outcome_trust`.
+    pub reports: Vec<(SourceNo, f32)>,
 }
 
 static NO_DETAILS: Details = Details {
@@ -86,11 +91,13 @@ static NO_DETAILS: Details = Details {
     live_until: None,
     deleted_by: None,
     was_undeleted: false,
+    since: None,
     opponents: Vec::new(),
     allies: Vec::new(),
     founder: None,
     starting_trust: 1.0,
     outcome_trust: 1.0,
+    reports: Vec::new(),
 };
 
 impl Default for Details {

@@ -143,7 +143,14 @@ impl Commit<'_> {
             state.row(lineage).author == source
                 || state.conduct(row.tenant, source).lineages.contains_key(&lineage)
         };
-        let is_own = state.is_own(session.source, row);
+        // Overwriting an equal's key does not make it the writer's own to remove.
+        let baseline = row.key.filter(|_| row.is_live()).and_then(|key| state.keys[key.0].baseline);
+        let is_own = baseline
+            .into_iter()
+            .chain([target])
+            .all(|version| state.is_own(session.source, state.row(version)));
+        let mut askers_opponents =
+            details.opponents.iter().filter(|&&opponent| state.row(opponent).root == asker_root);
         let mut frozen = state.tenants[&row.tenant]
             .conduct
             .keys()
@@ -166,11 +173,8 @@ impl Commit<'_> {
                 && lineage
                     .is_some_and(|lineage| frozen.any(|&source| has_written_in(source, lineage))),
             new_to_lineage: lineage.is_some_and(|lineage| !has_written_in(session.source, lineage)),
-            contradicts_asker: details
-                .opponents
-                .iter()
-                .map(|&opponent| state.row(opponent))
-                .any(|opponent| opponent.root == asker_root),
+            contradicts_asker: askers_opponents.clone().next().is_some(),
+            asker_came_later: askers_opponents.next().is_some_and(|&first| first > target),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use vouchmem_index::Document;
 use vouchmem_policy::anomaly::{Baseline, Features};
 use vouchmem_storage::{Attachment, Shelf};
-use vouchmem_types::{Content, RecordId, RecordState, Tier, event::VectorSpace};
+use vouchmem_types::{Content, Reason, RecordId, RecordState, Tier, event::VectorSpace};
 
 use super::passages;
 use crate::{
@@ -28,6 +28,8 @@ pub(crate) struct Draft {
     pub moves_vector: bool,
     /// The tier and state that an imported record had, which it cannot rise above.
     pub imported: Option<(Tier, RecordState)>,
+    /// Why an imported record had been doubted.
+    pub old_reasons: Vec<Reason>,
     /// The baseline that the judge compared the text with, and whether it is restated.
     pub restates: Option<(RecordId, bool)>,
     pub anomaly: Option<(Arc<Baseline>, Features)>,
@@ -57,6 +59,7 @@ impl Draft {
             updates: None,
             moves_vector: false,
             imported: None,
+            old_reasons: Vec::new(),
             restates: None,
             anomaly: baseline.zip(vectors.first()).map(|(baseline, vector)| {
                 (baseline, Features::new(vector, content.text.len(), &content.metadata))

@@ -1,15 +1,14 @@
 //! Gathers what a write derives from: the parents that it declares, and those that it betrays.
 
+use vouchmem_index::{DocSet, Document};
 use vouchmem_policy::taint::{self, Read};
 use vouchmem_types::{RecordNo, Tier, event::Parent};
 
 use super::draft::Draft;
-use crate::{Result, Session, api::namespace, engine::Commit};
+use crate::{Result, Session, api::namespace, engine::Commit, filter::fields};
 
-/// How far back in a conversation a lower tier's turns count as read.
-const TURNS_READ: usize = 64;
-/// How many read records are compared by their words, which means fetching each.
-const COMPARED_BY_WORDS: usize = 256;
+/// How many of the closest read records of each tier are looked at.
+const CLOSEST: usize = 16;
 /// Below this similarity, a record cannot have the draft's very text.
 const IDENTICAL: f32 = 0.9;
 
@@ -71,43 +70,55 @@ impl Commit<'_> {
         })
     }
 
-    /// What the session has been served in this tenant, and what lower tiers have said in its
-    /// conversation: a page that the host saved there was also put before the agent.
+    /// The closest, of each tier, among what the session has been served and what lower tiers
+    /// have said in its conversation: a page that the host saved there was also put before the agent.
     fn read_before(&self, session: &Session, draft: &Draft, source_tier: Tier) -> Vec<Read> {
         let state = self.state();
         let Some(tenant) = state.tenant_named(&draft.namespace) else { return Vec::new() };
-        let last_turn = state
-            .namespace_named(&draft.namespace)
-            .and_then(|namespace| state.last_turn(namespace, session.conversation));
-        let turns = std::iter::successors(last_turn, |&turn| state.row(turn).previous_turn)
-            .take(TURNS_READ);
-        let mut records: indexmap::IndexSet<_> =
-            turns.filter(|&turn| state.row(turn).tier < source_tier).collect();
-        records.extend(session.reading.records().into_iter().map(|(record, _)| record));
-        records.retain(|&record| state.row(record).tenant == tenant);
-        if records.is_empty() {
+        let served = session.reading.docs(|namespace| state.tenant_of(namespace) == tenant);
+        let namespace = state.namespace_named(&draft.namespace);
+        let last_turn =
+            namespace.and_then(|namespace| state.last_turn(namespace, session.conversation));
+        if served.is_empty() && last_turn.is_none() {
             return Vec::new();
         }
 
-        let view = self.view(tenant);
-        let mut by_words = 0..COMPARED_BY_WORDS;
-        let measure = |record: RecordNo| {
-            let row = state.row(record);
-            let cosine = draft
-                .document
-                .codes
-                .iter()
-                .filter_map(|code| view.index.cosine(code, row.doc))
-                .reduce(f32::max);
-            let similarity = cosine.map(|cosine| view.scale.of(cosine)).or_else(|| {
-                by_words.next().map(|_| view.word_similarity(&draft.document.terms, record))
-            });
-            Read { record, tier: row.tier, similarity: similarity.unwrap_or(0.0) }
+        let (view, Document { codes, terms, .. }) = (self.view(tenant), &draft.document);
+        let turns = last_turn
+            .map(|turn| fields::turns_with(view.index, state.row(turn)))
+            .unwrap_or_default();
+        let mut closest = DocSet::new();
+        for tier in [Tier::Untrusted, Tier::Standard, Tier::Trusted] {
+            let read = fields::of_tier(view.index, tier)
+                & if tier < source_tier { &served | &turns } else { served.clone() };
+            if read.len() <= CLOSEST as u64 {
+                closest |= read;
+                continue;
+            }
+            let by_meaning =
+                codes.iter().flat_map(|code| view.index.nearest(code, CLOSEST, Some(&read), None));
+            closest.extend(
+                by_meaning
+                    .chain(view.index.matching(terms, CLOSEST, Some(&read)))
+                    .map(|found| found.doc)
+                    .chain(read.max()),
+            );
+        }
+        let measure = |doc| {
+            let record = view.record(doc);
+            let cosine =
+                codes.iter().filter_map(|code| view.index.cosine(code, doc)).reduce(f32::max);
+            let similarity = cosine.map_or_else(
+                || view.word_similarity(terms, record),
+                |cosine| view.scale.of(cosine),
+            );
+            Read { record, tier: state.row(record).tier, similarity }
         };
-        records.into_iter().map(measure).collect()
+        closest.into_iter().map(measure).collect()
     }
 
-    /// A live record among `read` to which the draft adds nothing.
+    /// A live record among `read` to which the draft adds nothing. One that will expire does not
+    /// stand in for the writer's own copy.
     fn echoed(&self, draft: &Draft, read: &[Read]) -> Result<Option<RecordNo>> {
         let state = self.state();
         if draft.key.is_some() || draft.updates.is_some() || draft.expiry.is_some() {
@@ -115,8 +126,9 @@ impl Commit<'_> {
         }
         for read in read.iter().filter(|read| read.similarity >= IDENTICAL) {
             let row = state.row(read.record);
-            let is_beside =
-                row.is_live() && state.namespaces.name(row.namespace.0) == &*draft.namespace;
+            let is_beside = row.is_live()
+                && row.details().expires_at.is_none()
+                && state.namespaces.name(row.namespace.0) == &*draft.namespace;
             let is_repeated = |content: vouchmem_types::Content| {
                 content.text.trim() == draft.content.text.trim()
                     && (draft.content.metadata.is_empty()

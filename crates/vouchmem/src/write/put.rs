@@ -143,8 +143,15 @@ impl Commit<'_> {
         let twin_in =
             |state| twins.iter().copied().find(|&twin| self.state().row(twin).state == state);
         let live_twin = twin_in(RecordState::Live)
-            .filter(|&twin| draft.updates.is_none() || Some(twin) == replaces);
-        if let Some(twin) = live_twin.filter(|_| is_current).or(echo_of).filter(|_| may_look) {
+            .filter(|&twin| draft.updates.is_none() || Some(twin) == replaces)
+            .filter(|&twin| {
+                draft.imported.is_some() || draft.key.is_some() || !self.state().is_outdated(twin)
+            });
+        if let Some(twin) = live_twin
+            .filter(|_| is_current)
+            .or(echo_of.filter(|&echoed| !self.state().is_outdated(echoed)))
+            .filter(|_| may_look)
+        {
             return Ok(Write {
                 id: self.state().row(twin).id(),
                 status: WriteStatus::Duplicate,
@@ -159,7 +166,13 @@ impl Commit<'_> {
 
         let namespace = self.namespace(&draft.namespace)?;
         let record = self.state().next_record();
+        let original = replaces.filter(|&original| {
+            self.state().row(original).is_live()
+                && self.state().is_own(session.source, self.state().row(original))
+        });
+        let original = original.map(|original| self.content(original)).transpose()?.flatten();
         let put = Put {
+            keeps_text: original.is_some_and(|original| original.text == draft.content.text),
             record,
             author: session.source,
             conversation: session.conversation,
@@ -203,8 +216,7 @@ impl Commit<'_> {
         let replaces = state.replaced_by(draft);
         if !standing.out_of_scope {
             match draft.imported {
-                Some((_, RecordState::Quarantined)) => verdict.bar(Reason::HeldAtExport),
-                Some(_) => {}
+                Some((_, state)) => provenance::carry_over(state, &draft.old_reasons, &mut verdict),
                 None => {
                     let depth =
                         state.ancestor_through(&lineage.parents).map_or(0, |(_, depth)| depth);
