@@ -13,6 +13,8 @@ use crate::{Doc, DocSet, Scored};
 const K1: f32 = 0.6;
 /// How much length counts against a document.
 const B: f32 = 0.25;
+/// Length counts up to this many times the mean, so that a rare word deep in a long text is found.
+const LONGEST: f32 = 16.0;
 /// What another member of a query term's family is worth, against the term itself.
 const RELATIVE_WEIGHT: f32 = 0.5;
 /// A query term brings in at most this many of its family, the commonest.
@@ -41,8 +43,8 @@ impl Query {
     #[inline]
     fn gain(&self, weight: f32, count: u8, length: u16) -> f32 {
         let count = f32::from(count);
-        weight * count * (K1 + 1.0)
-            / (count + K1 * (1.0 - B) + self.length_factor * f32::from(length))
+        let for_length = (self.length_factor * f32::from(length)).min(K1 * B * LONGEST);
+        weight * count * (K1 + 1.0) / (count + K1 * (1.0 - B) + for_length)
     }
 
     fn score(&self, sum: f32) -> f32 {
