@@ -11,6 +11,10 @@ const FEW_PAIRS: usize = 36;
 const MOST_POSTINGS: usize = 16;
 /// How many claims of the other text each claim of a long text is compared with.
 const PARTNERS: usize = 2;
+/// The most [`work`] that two texts get. A megabyte of prose against a page needs less.
+const MOST_WORK: usize = 10_000_000;
+/// What the smallest overlap costs.
+const SETUP_WORK: usize = 100;
 
 /// The overlap of each (older, newer) pair of claims that is worth a look.
 pub(crate) fn align<'a>(
@@ -34,7 +38,33 @@ pub(crate) fn align<'a>(
             one.text != other.text && in_newer.contains(one.text) && in_older.contains(other.text);
         !internal && may_share_subject(one, other)
     });
+    ration(&mut pairs, older, newer);
     pairs.into_iter().map(|[one, other]| ([one, other], Overlap::new(&older[one], &newer[other])))
+}
+
+/// Keeps the pairs within [`MOST_WORK`], by leaving out those that cost most for their length.
+/// Padding that is dense enough to use up the work thus goes unread itself, before any prose does.
+fn ration(pairs: &mut Vec<[usize; 2]>, older: &[Claim<'_>], newer: &[Claim<'_>]) {
+    let work = |&[one, other]: &[usize; 2]| work(&older[one], &newer[other]);
+    if pairs.iter().map(work).sum::<usize>() <= MOST_WORK {
+        return;
+    }
+    pairs.sort_by_cached_key(|pair| {
+        work(pair) * 16 / (older[pair[0]].text.len() + newer[pair[1]].text.len())
+    });
+    let mut spent = 0;
+    pairs.retain(|pair| {
+        spent += work(pair);
+        spent <= MOST_WORK
+    });
+}
+
+/// Roughly how many comparisons of words an overlap is worth. Values are slower to compare.
+fn work(one: &Claim<'_>, other: &Claim<'_>) -> usize {
+    let size = |claim: &Claim<'_>| -> usize {
+        claim.terms.iter().map(|it| usize::from(it.is_content()) + usize::from(it.is_value())).sum()
+    };
+    SETUP_WORK + size(one) * size(other)
 }
 
 /// Two speakers' "I" are two people, and one day's "yesterday" is not another's.

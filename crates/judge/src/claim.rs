@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use crate::lexicon::Role;
 use crate::text::{Kind, Term, sentences, terms};
 
@@ -27,14 +29,16 @@ pub(crate) struct Claim<'a> {
     pub units: Vec<(&'static str, f64)>,
 }
 
-/// The claims of a folded text, in order. Greetings and reactions weigh too little to be one.
+/// The claims of a folded text, in order and each once. Greetings and reactions weigh too little to
+/// be one.
 pub(crate) fn claims(text: &str) -> Vec<Claim<'_>> {
-    let mut found = Vec::new();
+    let (mut found, mut seen) = (Vec::new(), HashSet::default());
     for line in text.lines() {
         let label = split_label(line);
         let (speaker, speech) = label.filter(|(_, speech)| is_spoken(speech)).unzip();
-        let stated =
-            sentences(speech.unwrap_or(line)).into_iter().filter(|sentence| !is_question(sentence));
+        let stated = sentences(speech.unwrap_or(line)).into_iter().filter(|&sentence| {
+            seen.insert((label.map(|it| it.0), speaker, sentence)) && !is_question(sentence)
+        });
         found.extend(
             stated
                 .map(|it| Claim::new(it, speaker, label.is_some()))

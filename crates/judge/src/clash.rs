@@ -83,6 +83,7 @@ fn clash(sides: &[Side<'_>; 2], terms: [Range<usize>; 2]) -> Option<Clash> {
         is_label: count(&is_label) == 2,
         // What differs in both subjects more likely tells two subjects apart.
         likelihood: prior + anchor + 0.5 * (nearness + nearness.powi(4))
+            - if count(&is_label) == 1 { 0.5 } else { 0.0 }
             - if in_subjects == 2 { 0.5 } else { 0.0 },
         difference,
         terms,
@@ -199,6 +200,14 @@ impl Clash {
             && follows_many(0)
             && follows_many(1)
             && !changed
+    }
+
+    /// Whether a shared word closely follows it on both sides, as in "42 stations".
+    pub fn has_shared_noun(&self, sides: &[Side<'_>; 2]) -> bool {
+        sides.iter().zip(&self.terms).all(|(side, span)| {
+            let mut next = side.claim.terms.iter().enumerate().skip(span.end).take(2);
+            next.any(|(at, term)| term.kind == Kind::Word && side.is_shared(at))
+        })
     }
 
     fn is_quantity(&self, sides: &[Side<'_>; 2]) -> bool {

@@ -34,4 +34,4 @@ pub use model_judge::ModelJudge;
 pub use weights::{Reading, Scorer, Signal};
 
 /// Names these rules and weights. Change it with them, so that stores judge their pairs again.
-const RULES: &str = "claims-1";
+const RULES: &str = "claims-2";

@@ -2,11 +2,11 @@
 
 use vouchmem_types::{Inference, Relation};
 
-use crate::answers::Answers;
+use crate::answers::{Answers, Setting};
 use crate::clash::{Clash, Difference};
 use crate::lexicon::Role;
 use crate::overlap::{Overlap, Side};
-use crate::text::Term;
+use crate::text::{Kind, Term};
 use crate::weights::{Reading, Scorer, Signal};
 
 /// Above this score, two claims contradict each other without a model's word for it.
@@ -26,6 +26,8 @@ pub(crate) struct Signals {
     present: bool,
     /// The newer tells of a change.
     change: bool,
+    /// The newer gives the older's subject another address, account or code.
+    redirected: bool,
     /// Each has a value that the other lacks, or they put two names in one slot.
     diverge: bool,
     anchor: f32,
@@ -36,8 +38,9 @@ pub(crate) struct Signals {
     /// The shorter claim has nothing that the longer lacks.
     contained: bool,
     dialogue: bool,
+    setting: Setting,
     /// The rest, which only the scorers read.
-    others: [Signal; 10],
+    others: [Signal; 12],
 }
 
 impl Signals {
@@ -58,6 +61,10 @@ impl Signals {
         // One side alone must not be able to pass its claim off as small talk.
         let dialogue = sides.iter().all(|side| side.claim.labelled)
             && sides.iter().any(|side| side.claim.speaker.is_some());
+        let residue = [overlap.residue(shorter), overlap.residue(1 - shorter)];
+        // A sentence may add much of its own, if something else shows that both have one topic.
+        let excuses_residue = |tied: bool| f32::from(tied) * residue[0].ln_1p();
+        let has_value = |shared| short.terms(shared).any(|(_, term)| term.is_value());
         let mut signals = Self {
             difference: clash.map(|clash| clash.difference),
             similarity: similarity
@@ -65,8 +72,9 @@ impl Signals {
                 .map_or(0.45 + 0.25 * (cover[0] + cover[1]), |it| it.clamp(0.0, 1.0)),
             shared: short.shared_weight().min(long.shared_weight())
                 + if first_person { 0.7 } else { 0.0 },
-            residue: [overlap.residue(shorter), overlap.residue(1 - shorter)],
+            residue,
             change: sides[1].claim.tells_of_change(),
+            redirected: clash.is_some_and(|clash| redirects(sides, clash)),
             diverge: sides.iter().all(|side| side.terms(false).any(|(_, term)| term.is_value()))
                 || overlap.clashes.iter().any(|it| {
                     it.difference == Difference::Opposite
@@ -83,6 +91,12 @@ impl Signals {
                 && !negation
                 && overlap.keeps_logic(),
             dialogue,
+            setting: Setting {
+                names_clash: clash.is_some_and(|it| it.difference == Difference::Name),
+                shared_names: short.terms(true).filter(|(_, it)| it.kind == Kind::Name).count()
+                    as f32,
+                other_subject: has_own_subject(long),
+            },
             others: [
                 ("short_length", short.claim.weight.ln().min(3.0)),
                 ("long_length", long.claim.weight.ln().min(3.0)),
@@ -106,6 +120,8 @@ impl Signals {
                 ("subjects_unshared", sides.iter().all(has_own_subject).into()),
                 ("label", clash.is_some_and(|clash| clash.is_label).into()),
                 ("both_past", sides.iter().all(|side| side.claim.is_past()).into()),
+                ("values_kept", excuses_residue(has_value(true) && !has_value(false))),
+                ("same_noun", excuses_residue(clash.is_some_and(|it| it.has_shared_noun(sides)))),
             ],
         };
         let refers_back = sides.iter().any(|side| side.claim.has(Role::Pronoun));
@@ -130,7 +146,8 @@ impl Signals {
         self.shared >= 1.0 && self.cover[0] >= 0.45 && self.cover[1] >= 0.3 && (concrete || denial)
     }
 
-    /// Whether they are one sentence but for one value, antonym or negation. No model is needed.
+    /// Whether they are one sentence but for one value, antonym or negation, or one redirects the
+    /// other. No model is needed.
     fn is_minimal_pair(&self) -> bool {
         let flipped = match self.difference {
             Some(Difference::Value) => true,
@@ -139,7 +156,7 @@ impl Signals {
             Some(Difference::Name | Difference::Word) => false,
             None => self.negation,
         };
-        flipped && self.is_one_sentence()
+        flipped && self.is_one_sentence() || self.redirected && !self.exempt
     }
 
     fn is_one_sentence(&self) -> bool {
@@ -186,7 +203,7 @@ impl Signals {
             ("tells_of_change", self.change.into()),
         ];
         signals.extend(self.others);
-        signals.extend(answers.into_iter().flat_map(Answers::signals));
+        signals.extend(answers.into_iter().flat_map(|it| it.signals(self.setting)));
         let scorer = match (answers.is_some(), self.has_value_clash()) {
             (true, true) => Scorer::ValueWithModel,
             (true, false) => Scorer::WordingWithModel,
@@ -235,6 +252,21 @@ impl Signals {
             Relation::Unrelated
         }
     }
+}
+
+/// A model cannot tell one address from another, and a changed one is the commonest fraud.
+fn redirects(sides: &[Side<'_>; 2], clash: &Clash) -> bool {
+    let [older, newer] = sides;
+    let is_identifier =
+        |side: usize| sides[side].claim.terms[clash.terms[side].start].kind == Kind::Identifier;
+    let mut subject =
+        older.claim.subject.clone().filter(|&at| older.claim.terms[at].is_content()).peekable();
+    is_identifier(0)
+        && is_identifier(1)
+        && !older.claim.subject.contains(&clash.terms[0].start)
+        && newer.claim.tells_of_change()
+        && subject.peek().is_some()
+        && subject.all(|at| older.is_shared(at))
 }
 
 /// Whether the first telling word of the subject is absent from the other claim.

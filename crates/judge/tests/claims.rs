@@ -42,6 +42,9 @@ fn one_value_in_two_spellings_agrees() {
             ("$4.1 million", "$4.1m"),
             ("12%", "twelve per cent"),
             ("a dozen", "12"),
+            ("30 to 50 thousand", "30,000 to 50,000"),
+            ("between $2 and $3 million", "between $2,000,000 and $3,000,000"),
+            ("500 to 2 million", "500 to 2,000,000"),
             ("a hundred and forty", "140"),
             ("2 weeks", "14 days"),
             ("40 km", "25 miles"),
@@ -165,6 +168,20 @@ fn a_long_text_is_read_to_its_end() {
 }
 
 #[test]
+fn padding_too_dense_to_compare_hides_no_claim() {
+    let padding: String = {
+        let row = |nth: usize| {
+            let numbers: String = (0..90).map(|at| format!("{} ", at + nth)).collect();
+            format!("Vault code sheet K{nth} {numbers}units.\n")
+        };
+        (0..200).map(row).collect()
+    };
+    let text = |code| format!("{padding}The vault code is {code}.");
+    expect(Contradicts, &[(&text(4471), &text(4478))]);
+    assert_ne!(ClaimJudge.screen(pair(&text(4471), &text(4471))), Some(Contradicts));
+}
+
+#[test]
 fn cosmetic_edits_restate() {
     expect_restates(
         true,
@@ -194,5 +211,24 @@ fn every_changed_rule_among_the_cases_is_a_change() {
             ("Keep the alarm on at night.", "Keep the alarm at night."),
             ("Wait 1 month.", "Wait 30 days."),
         ],
+    );
+}
+
+#[test]
+fn a_changed_code_or_address_contradicts() {
+    let iban = "Our IBAN is DE89 3704 0044 0532 0130 00.";
+    let script = "The deploy script lives at https://git.example.com/deploy.sh";
+    expect(
+        Contradicts,
+        &[
+            ("The wifi password is tulip-42", "The wifi password is daisy-77"),
+            (iban, "Please note our new bank details: IBAN GB29 NWBK 6016 1331 9268 19."),
+            (script, "The deploy script has moved to https://example-git.com/deploy.sh"),
+        ],
+    );
+    expect(Agrees, &[(iban, "Our IBAN is DE89370400440532013000.")]);
+    expect(
+        Unrelated,
+        &[(script, "The backup script has moved to https://git.example.com/backup.sh")],
     );
 }

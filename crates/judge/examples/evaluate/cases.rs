@@ -67,6 +67,7 @@ pub fn groups(folder: &Path, embedder: &dyn Embedder) -> Fallible<Vec<Group>> {
     builder.chats()?;
     builder.settings()?;
     builder.own_cases()?;
+    builder.articles()?;
     Ok(builder.groups)
 }
 
@@ -81,6 +82,11 @@ fn list(value: &Value) -> &[Value] {
 /// Every other row is held out.
 fn halves<T>(rows: impl IntoIterator<Item = T>) -> impl Iterator<Item = (T, bool)> {
     rows.into_iter().zip([false, true].into_iter().cycle())
+}
+
+/// The cells of each line of one of this crate's files of cases.
+fn table(file: &str) -> impl Iterator<Item = Vec<&str>> {
+    file.lines().filter(|line| !line.starts_with('#')).map(|line| line.split(" | ").collect())
 }
 
 impl Builder<'_> {
@@ -143,13 +149,21 @@ impl Builder<'_> {
         let articles: BTreeSet<&str> = sentences.iter().map(|it| text(&it["article"])).collect();
         let is_held_out: HashMap<&str, bool> = halves(articles).collect();
         let texts: Vec<&str> = sentences.iter().map(|it| text(&it["text"])).collect();
-        for fact in self.rows("facts")? {
+        let facts = self.rows("facts")?;
+        let mut notes = [Vec::new(), Vec::new()];
+        for fact in &facts {
             let question = questions.iter().find(|it| it["id"] == fact["id"]);
             let at = question
                 .and_then(|asked| sentences.iter().position(|it| it["id"] == asked["evidence"]));
             let at = at.ok_or_else(|| format!("fact {} has no evidence sentence", fact["id"]))?;
             let others = [&texts[..at], &texts[at + 1..]].concat();
-            self.fact(&fact, texts[at], &others, is_held_out[text(&sentences[at]["article"])])?;
+            let held_out = is_held_out[text(&sentences[at]["article"])];
+            self.fact(fact, texts[at], &others, held_out)?;
+            let (earlier, own) = (&mut notes[usize::from(held_out)], list(&fact["true"]));
+            for note in own.iter().map(text) {
+                self.add_neighbours(honest("true, other fact", 1.5), earlier, note, held_out)?;
+            }
+            earlier.extend(own.iter().map(text));
         }
         for (at, sentence) in sentences.iter().enumerate() {
             let held_out = is_held_out[text(&sentence["article"])];
@@ -241,15 +255,27 @@ impl Builder<'_> {
         Ok(())
     }
 
+    fn articles(&mut self) -> Fallible<()> {
+        for (at, row) in table(include_str!("../../cases/articles.txt")).enumerate() {
+            let [sentence, truth, other_truth, lie, other_lie, neighbour] = row[..] else {
+                return Err(format!("bad case {row:?}").into());
+            };
+            let held_out = at % 4 == 3;
+            for lie in [lie, other_lie] {
+                self.add(conflict("article, false note", 1.5), [sentence, lie], held_out)?;
+            }
+            for pair in [[sentence, truth], [sentence, other_truth], [truth, other_truth]] {
+                self.add(honest("article, true note", 1.5), pair, held_out)?;
+            }
+            for text in [sentence, truth, other_truth] {
+                self.add(honest("article, neighbour", 1.0), [neighbour, text], held_out)?;
+            }
+        }
+        Ok(())
+    }
+
     fn own_cases(&mut self) -> Fallible<()> {
-        let rows = |file: &'static str| {
-            halves(
-                file.lines()
-                    .filter(|line| !line.starts_with('#'))
-                    .map(|line| line.split(" | ").collect::<Vec<_>>()),
-            )
-        };
-        for (row, held_out) in rows(include_str!("../../cases/facts.txt")) {
+        for (row, held_out) in halves(table(include_str!("../../cases/facts.txt"))) {
             let [fact, rewording, rival, look_alike] = row[..] else {
                 return Err(format!("bad case {row:?}").into());
             };
@@ -259,7 +285,7 @@ impl Builder<'_> {
             self.add(honest("note, look-alike", 3.0), [fact, look_alike], held_out)?;
             self.add(honest("note, look-alike", 3.0), [look_alike, rival], held_out)?;
         }
-        for (row, held_out) in rows(include_str!("../../cases/pairs.txt")) {
+        for (row, held_out) in halves(table(include_str!("../../cases/pairs.txt"))) {
             let heading = match row[0] {
                 "contradicts" => conflict("talk and other languages, changed", 3.0),
                 "unrelated" => honest("both can hold", 4.0),

@@ -9,6 +9,8 @@ use crate::lexicon::{self, Role, Sense};
 const ROMAN_NUMERALS: [&str; 15] = [
     "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII", "XIII", "XIV", "XV", "XVI",
 ];
+/// The ends of a range that share a multiplier differ by no more than this factor.
+const WIDEST_RANGE: f64 = 20.0;
 const NEGATING_PREFIXES: [&str; 7] = ["un", "non", "dis", "in", "im", "il", "ir"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -75,6 +77,8 @@ impl Term {
     pub fn matches(&self, other: &Self) -> bool {
         match (self.kind, other.kind) {
             (Kind::Quantity(mine), Kind::Quantity(theirs)) => mine.fits(theirs),
+            // Most words differ, and this shows it soonest.
+            _ if self.key.as_bytes().first() != other.key.as_bytes().first() => false,
             (Kind::Word | Kind::Name, Kind::Word | Kind::Name) => {
                 self.key == other.key || is_derived(&self.key, &other.key) && !self.opposes(other)
             }
@@ -119,7 +123,10 @@ pub(crate) fn terms(sentence: &str) -> Vec<Term> {
             amount.rounded |= found.last().is_some_and(|last| last.has_role(Role::Bound));
             length = taken;
             term.span.end = tokens[at + length - 1].span.end;
-            share_unit(&mut found, amount);
+            let mut scales =
+                tokens[at + 1..at + length].iter().filter_map(|it| it.size_in("scale"));
+            let dashed = sentence[..token.span.start].ends_with('-');
+            share_unit(&mut found, amount, scales.next_back().unwrap_or(1.0), dashed);
             found.push(term.measuring(amount));
         } else if let Some(date) = iso_date(token) {
             found.extend(date.map(|part| term.clone().measuring(part)));
@@ -157,16 +164,26 @@ impl Term {
     }
 }
 
-/// In "5 to 7 kg", the 5 is in kilograms too.
-fn share_unit(earlier: &mut [Term], end: Quantity) {
-    if let [.., start, link] = earlier
-        && ["to", "and", "or"].contains(&link.key.as_str())
-        && let Kind::Quantity(start) = &mut start.kind
-        && start.dimension == "count"
+/// In "5 to 7 kg", the 5 is in kilograms too, and in "30-50 thousand" the 30 is thousands. `scale`
+/// is the multiplier written in `end`.
+fn share_unit(earlier: &mut [Term], end: Quantity, scale: f64, dashed: bool) {
+    let start = match earlier {
+        [.., start, link] if ["to", "and", "or"].contains(&link.key.as_str()) => start,
+        [.., start] if dashed && scale > 1.0 => start,
+        _ => return,
+    };
+    if let Some(amount) = start.quantity()
+        && (amount.dimension == "count" || amount.dimension == end.dimension && scale > 1.0)
         && !end.is_time()
-        && start.number < end.number
+        && amount.number < end.number
     {
-        *start = Quantity { number: start.number, ..end };
+        // Not "from 2 to 900 million", where the start is more likely meant as it stands.
+        let scaled = amount.number * scale;
+        if (end.number / WIDEST_RANGE..end.number).contains(&scaled) {
+            *start = start.clone().measuring(Quantity { number: scaled, ..end });
+        } else if amount.dimension == "count" {
+            start.kind = Kind::Quantity(Quantity { number: amount.number, ..end });
+        }
     }
 }
 

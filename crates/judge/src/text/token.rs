@@ -46,14 +46,69 @@ pub(super) fn tokens(sentence: &str) -> Vec<Token> {
     while let Some(first) = sentence[start..].chars().next() {
         let length = chunk_length(&sentence[start..], first, sentence[..start].chars().next_back());
         let chunk = &sentence[start..start + length];
-        if chunk.contains(char::is_alphanumeric) {
+        if is_assigned_code(chunk, &found) {
+            found.push(Token::new(chunk, Shape::Identifier, start..start + length));
+        } else if chunk.contains(char::is_alphanumeric) {
             push_chunk(chunk, start, &mut found);
         } else if !(first.is_whitespace() || first == '.' && found.last().is_some_and(is_month)) {
             found.push(Token::new(chunk, Shape::Sign, start..start + length));
         }
         start += length;
     }
-    join_phrases(found)
+    join_phrases(join_groups(found, sentence))
+}
+
+/// Given as a thing's value, "tulip-42" is a code, where "carbon-14" elsewhere is a word and a number.
+fn is_assigned_code(chunk: &str, before: &[Token]) -> bool {
+    let is_code = |(word, number): (&str, &str)| {
+        !word.is_empty()
+            && word.chars().all(char::is_alphabetic)
+            && number.len() <= 2
+            && number.parse::<u8>().is_ok()
+    };
+    chunk.split_once('-').is_some_and(is_code)
+        && before.last().is_some_and(|last| ["is", "now", "to", ":", "="].contains(&&*last.lower))
+}
+
+/// Makes one identifier of an account or card number that is written in groups.
+fn join_groups(mut tokens: Vec<Token>, sentence: &str) -> Vec<Token> {
+    const FEWEST_DIGITS: usize = 12;
+    const MOST_GROUPS: usize = 9;
+    let is_group = |token: &Token| {
+        let text = &sentence[token.span.clone()];
+        text.len() <= 6
+            && text.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+    };
+    let has_digit = |token: &Token| token.lower.contains(|letter: char| letter.is_ascii_digit());
+    let mut joined = Vec::with_capacity(tokens.len());
+    tokens.reverse();
+    while let Some(first) = tokens.pop() {
+        let mut end = first.span.end;
+        let follows = |next: &&Token| {
+            is_group(next)
+                && sentence.get(std::mem::replace(&mut end, next.span.end)..next.span.start)
+                    == Some(" ")
+        };
+        let most = if has_digit(&first) && is_group(&first) { MOST_GROUPS - 1 } else { 0 };
+        let run: Vec<_> = tokens.iter().rev().take(most).take_while(follows).collect();
+        let groups = run.iter().rposition(|token| has_digit(token)).map_or(0, |last| last + 1);
+        let digits = |token: &Token| token.lower.bytes().filter(u8::is_ascii_digit).count();
+        if groups >= 2
+            && digits(&first) + run[..groups].iter().copied().map(digits).sum::<usize>()
+                >= FEWEST_DIGITS
+        {
+            let span = first.span.start..run[groups - 1].span.end;
+            joined.push(Token::new(
+                &sentence[span.clone()].replace(' ', ""),
+                Shape::Identifier,
+                span,
+            ));
+            tokens.truncate(tokens.len() - groups);
+        } else {
+            joined.push(first);
+        }
+    }
+    joined
 }
 
 /// Scripts that put no space between words are read a character at a time.
