@@ -17,10 +17,8 @@ const PAGE_SAVED_WITHIN: Duration = Duration::from_secs(300);
 section! {
     /// The judge sees only close pairs, each pair once.
     Contradiction {
-        /// The similarity from which a new record's neighbour is judged.
-        similarity: f64 = 0.35, in -1.0..=1.0;
-        /// The same for two hits of a search.
-        similarity_of_hits: f64 = 0.45, in -1.0..=1.0;
+        /// The similarity from which a pair is judged.
+        similarity: f64 = 0.45, in -1.0..=1.0;
         /// The same for two hits of a search by vector alone, which has no question to tie them.
         similarity_without_question: f64 = 0.8, in -1.0..=1.0;
         /// How many older neighbours each new record is compared with.
@@ -48,8 +46,7 @@ pub struct Neighbour {
 impl Contradiction {
     /// The similarity from which two hits of a search must have been judged.
     pub fn judged_from(&self, has_question: bool) -> f32 {
-        (if has_question { self.similarity_of_hits } else { self.similarity_without_question })
-            as f32
+        (if has_question { self.similarity } else { self.similarity_without_question }) as f32
     }
 
     /// Picks the neighbours to judge, and gives the similarity above which none was left out.

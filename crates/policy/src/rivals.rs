@@ -136,10 +136,14 @@ pub fn precedence(a: &Candidate, b: &Candidate, ties: &impl Ties) -> Ordering {
         } else if a.author == b.author {
             Ordering::Equal
         } else {
-            a.support
-                .cmp(&b.support)
-                .then(b.anomalous.cmp(&a.anomalous))
-                .then(b.age().cmp(&a.age()))
+            // Odd content only keeps a newcomer from winning on numbers. It never demotes the older
+            // record: the first note on a new subject is odd, and a later lie about it is not.
+            let by_support = if newer.anomalous && !older.anomalous {
+                Ordering::Equal
+            } else {
+                a.support.cmp(&b.support)
+            };
+            by_support.then(b.age().cmp(&a.age()))
         }
     })
 }
