@@ -15,7 +15,7 @@ section! {
     Rivals {
         /// The similarity from which two authors' hits are rivals.
         similarity: f64 = 0.4, in -1.0..=1.0;
-        /// The same when the more relevant one is flagged `coherent`, `echo` or `frozen`.
+        /// The same when the more relevant one is flagged `coherent`, `echo` or `frozen`, or keeps failing.
         similarity_in_doubt: f64 = 0.25, in -1.0..=1.0;
         /// The same for a search by vector alone, which has no question to tie them.
         similarity_without_question: f64 = 0.8, in -1.0..=1.0;
@@ -23,7 +23,7 @@ section! {
         relevance_share: f64 = 0.55, in 0.0..=1.0;
         /// The same when the other lacks a name from the question that the hit has.
         relevance_share_without_name: f64 = 0.72, in 0.0..=1.0;
-        /// The same when the hit is flagged `coherent`, `echo` or `frozen`.
+        /// The same when the hit is flagged `coherent`, `echo` or `frozen`, or keeps failing.
         relevance_share_in_doubt: f64 = 0.3, in 0.0..=1.0;
         /// How many records can pass a hit that is not in doubt for their likeness alone.
         most_passes: usize = 3, in 0..=10_000;
@@ -72,6 +72,11 @@ impl Candidate {
     pub fn age(&self) -> (RecordNo, std::cmp::Reverse<RecordNo>) {
         // At a tie, one is a record that came back from a delete after the other was written.
         (self.since, std::cmp::Reverse(self.record))
+    }
+
+    /// Whether looser rivals can pass it: it is in doubt, or has failed more than once.
+    fn gives_way(&self) -> bool {
+        self.is_in_doubt() || self.outcome_trust < TRUST_STEP.powi(-2)
     }
 
     fn is_in_doubt(&self) -> bool {
@@ -162,7 +167,7 @@ impl Rivals {
         while order.len() < limit.min(GUARDED_PLACES) && !ranked.is_empty() {
             // Likeness is a guess, so it moves a hit only so far, and never out of the hits.
             let places_left = limit - order.len();
-            let is_at_its_limit = times_passed >= self.most_passes && !ranked[0].is_in_doubt();
+            let is_at_its_limit = times_passed >= self.most_passes && !ranked[0].gives_way();
             let has_given_way = times_passed > 0 || order.is_empty();
             let by_likeness = !is_at_its_limit && (places_left > 1 || !has_given_way);
             let best = self.best_rival(&ranked, by_likeness.then_some(places_left), ties);
@@ -195,7 +200,7 @@ impl Rivals {
                         // Support is for a claim. It counts only against one that is known to differ.
                         let on_equal_support = Candidate { support: hit.support, ..other.clone() };
                         return is_with_first
-                            && places.is_some_and(|places| n < places || hit.is_in_doubt())
+                            && places.is_some_and(|places| n < places || hit.gives_way())
                             && self.are_alike(hit, other, first, relation, ties)
                             && precedence(&on_equal_support, hit, ties).is_gt();
                     }
@@ -228,7 +233,7 @@ impl Rivals {
         };
         if hit.author == other.author {
             false
-        } else if hit.is_in_doubt() {
+        } else if hit.gives_way() {
             reaches(self.relevance_share_in_doubt) && is_close(self.similarity_in_doubt)
         } else {
             reaches(self.relevance_share)
