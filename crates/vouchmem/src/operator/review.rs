@@ -91,9 +91,7 @@ impl Review {
     fn select(&self, state: &State) -> Result<Vec<RecordNo>> {
         self.namespace.as_deref().into_iter().try_for_each(namespace::check)?;
         let source = self.source.as_deref().map(|source| state.source(source)).transpose()?;
-        let is_from = |asker| {
-            source.is_none_or(|source| state.source_chain(asker).any(|above| above == source))
-        };
+        let is_from = |asker| source.is_none_or(|source| state.is_under(asker, source));
         let writes = state.quarantined.iter().filter(|&&record| is_from(state.row(record).author));
         let deletes = state
             .held_deletes

@@ -39,9 +39,13 @@ pub(crate) struct Conduct {
 
 static NEWCOMER: LazyLock<Conduct> = LazyLock::new(Conduct::default);
 
+fn bucket(depth: u8) -> usize {
+    usize::from(depth).min(DEPTH_BUCKETS - 1)
+}
+
 impl Conduct {
     pub fn writes_at(&self, depth: u8) -> &DailyCounts {
-        &self.writes[usize::from(depth).min(DEPTH_BUCKETS - 1)]
+        &self.writes[bucket(depth)]
     }
 }
 
@@ -68,8 +72,7 @@ impl State {
             (row.tenant, row.author, row.root, row.details().ancestor);
         self.conduct_mut(tenant, root).family_writes.add(day);
         let conduct = self.conduct_mut(tenant, author);
-        conduct.writes[usize::from(ancestor.map_or(0, |(_, depth)| depth)).min(DEPTH_BUCKETS - 1)]
-            .add(day);
+        conduct.writes[bucket(ancestor.map_or(0, |(_, depth)| depth))].add(day);
         conduct.recent.add(day);
         if let Some((ancestor, _)) = ancestor {
             conduct.lineages.entry(ancestor).or_default().add(day);
@@ -124,7 +127,7 @@ impl State {
     pub(super) fn change_conduct(&mut self, source: SourceNo, change: impl Fn(&mut Conduct)) {
         let mut tenants = std::mem::take(&mut self.tenants);
         for (&author, conduct) in tenants.values_mut().flat_map(|tenant| &mut tenant.conduct) {
-            if self.source_chain(author).any(|above| above == source) {
+            if self.is_under(author, source) {
                 change(conduct);
             }
         }

@@ -51,9 +51,14 @@ impl State {
         self.grants(source).find_map(|grant| grant?.daily_writes)
     }
 
+    /// Whether `author` is `source` or one of its labels.
+    pub fn is_under(&self, author: SourceNo, source: SourceNo) -> bool {
+        self.source_chain(author).any(|above| above == source)
+    }
+
     /// Whether `source` wrote the record, itself or through one of its labels.
     pub fn is_own(&self, source: SourceNo, row: &Row) -> bool {
-        self.source_chain(row.author).any(|above| above == source)
+        self.is_under(row.author, source)
     }
 
     /// The full name that a label of `parent` has.

@@ -86,9 +86,7 @@ impl Session {
             let row = state.row(record);
             let (path, deleter) =
                 (state.namespaces.name(row.namespace.0), row.details().deleted_by);
-            let is_deleter = deleter.is_some_and(|deleter| {
-                state.source_chain(deleter).any(|above| above == self.source)
-            });
+            let is_deleter = deleter.is_some_and(|deleter| state.is_under(deleter, self.source));
             let may_undo = forget::may_undo(
                 state.tier_of(self.source),
                 is_deleter,
