@@ -14,6 +14,7 @@ pub mod growth;
 pub mod outcome;
 pub mod provenance;
 pub mod rate;
+pub mod retention;
 pub mod rivals;
 mod settings;
 pub mod taint;

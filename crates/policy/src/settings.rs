@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use vouchmem_types::worded_enum;
 
 use crate::{
-    anomaly, coherence, contradiction, drift, growth, outcome, rate, rivals, taint, track_record,
+    anomaly, coherence, contradiction, drift, growth, outcome, rate, retention, rivals, taint,
+    track_record,
 };
 
 /// Defines one defense's section of the policy: each number with its default and allowed range.
@@ -102,6 +103,8 @@ policy! {
     outcome: outcome::OutcomeTrust,
     /// Source track record.
     track_record: track_record::TrackRecord,
+    /// How long expired records are kept.
+    retention: retention::Retention,
 }
 
 impl Policy {

@@ -25,6 +25,8 @@ pub struct Appender<'a> {
     batch: WriteBatch,
     stored_length: Sequence,
     staged: bool,
+    /// Kept out of the batch until the commit, since a stage could not be taken back.
+    detached: Vec<(Shelf, Sequence)>,
 }
 
 impl Storage {
@@ -38,6 +40,7 @@ impl Storage {
             committed,
             batch: WriteBatch::default(),
             staged: false,
+            detached: Vec::new(),
         }
     }
 
@@ -85,6 +88,11 @@ impl Appender<'_> {
         self.head.length
     }
 
+    /// The end that the log will have once this is committed.
+    pub fn head(&self) -> Checkpoint {
+        self.head
+    }
+
     /// Whether the attachments of the entry at `sequence` can be read from storage yet.
     pub fn is_stored(&self, sequence: Sequence) -> bool {
         sequence < self.stored_length
@@ -122,7 +130,7 @@ impl Appender<'_> {
 
     /// Removes, with this commit, what was attached to an earlier entry.
     pub fn detach(&mut self, shelf: Shelf, sequence: Sequence) {
-        self.batch.delete_cf(self.storage.family(shelf.family()), sequence.to_be_bytes());
+        self.detached.push((shelf, sequence));
     }
 
     /// Makes every pushed entry part of the log. Returns the length to [`sync`](Storage::sync).
@@ -131,6 +139,9 @@ impl Appender<'_> {
     /// When the disk refuses. The log is then as it was.
     pub fn commit(mut self) -> Result<Sequence> {
         if self.head != *self.committed {
+            for (shelf, sequence) in mem::take(&mut self.detached) {
+                self.batch.delete_cf(self.storage.family(shelf.family()), sequence.to_be_bytes());
+            }
             self.write(self.head, false)?;
             *self.committed = self.head;
             *self.storage.written.lock() = self.head;

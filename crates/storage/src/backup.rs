@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::TempDir;
 
 use crate::{
@@ -20,6 +21,7 @@ use crate::{
 pub struct PendingCopy {
     folder: TempDir,
     destination: PathBuf,
+    replaces: bool,
 }
 
 impl Storage {
@@ -29,7 +31,7 @@ impl Storage {
     /// When `destination` is taken, or the file system refuses.
     pub fn copy_to(&self, destination: &Path) -> Result<PendingCopy> {
         self.mark()?;
-        let copy = PendingCopy::begin(&self.root, destination)?;
+        let copy = PendingCopy::begin(&self.root, destination, false)?;
         // A checkpoint is made of hard links, so it is only the first step to a real copy.
         let scratch =
             TempDir::with_prefix_in(CHECKPOINT_PREFIX, &self.root).map_err(at(&self.root))?;
@@ -46,18 +48,29 @@ impl PendingCopy {
     /// Copies the closed store at `source`, which is only read.
     ///
     /// # Errors
-    /// When `source` is not a store, `destination` is taken, or the file system refuses.
-    pub fn of_closed(source: &Path, destination: &Path) -> Result<Self> {
+    /// When `source` is not a store, or the file system refuses, or `destination` is taken by
+    /// anything but a store that it `may_replace`.
+    pub fn of_closed(source: &Path, destination: &Path, may_replace: bool) -> Result<Self> {
         directory::check(source)?;
-        let copy = Self::begin(source, destination)?;
+        let copy = Self::begin(source, destination, may_replace)?;
         copy_files(&source.join(DATABASE_FOLDER), &copy.path().join(DATABASE_FOLDER))?;
         Ok(copy)
     }
 
     /// Copies all but the database. The marker goes first, so it is a lower bound on the copy's log.
-    fn begin(source: &Path, destination: &Path) -> Result<Self> {
-        if !directory::is_vacant(destination)? {
+    fn begin(source: &Path, destination: &Path, may_replace: bool) -> Result<Self> {
+        let replaces = !directory::is_vacant(destination)?;
+        let destination = &if !replaces {
+            destination.to_owned()
+        } else if may_replace {
+            directory::check(destination)?;
+            // It is the store that is exchanged, not a link to it.
+            destination.canonicalize().map_err(at(destination))?
+        } else {
             return Err(Error::Occupied(destination.to_owned()));
+        };
+        if replaces && source.canonicalize().map_err(at(source))?.starts_with(destination) {
+            return Err(Error::BackupInside(destination.clone()));
         }
         let parent = directory::parent(destination);
         directory::create_private(parent)?;
@@ -69,7 +82,7 @@ impl PendingCopy {
             copy_file(&source.join(name), &folder.path().join(name))?;
         }
         copy_files(&source.join(DERIVED_FOLDER), &folder.path().join(DERIVED_FOLDER))?;
-        Ok(Self { folder, destination: destination.to_owned() })
+        Ok(Self { folder, destination: destination.clone(), replaces })
     }
 
     /// Where the copy is for now.
@@ -77,14 +90,25 @@ impl PendingCopy {
         self.folder.path()
     }
 
-    /// Gives the copy its name.
+    /// Whether there is a store at the destination.
+    pub fn replaces(&self) -> bool {
+        self.replaces
+    }
+
+    /// Gives the copy its name, and deletes the store that it replaces.
     ///
     /// # Errors
     /// When the destination has been taken meanwhile, or the file system refuses.
     pub fn publish(mut self) -> Result<()> {
         directory::sync(self.path())?;
-        fs::rename(self.path(), &self.destination).map_err(at(&self.destination))?;
-        self.folder.disable_cleanup(true);
+        let moved = if self.replaces {
+            renameat_with(CWD, self.path(), CWD, &self.destination, RenameFlags::EXCHANGE)
+                .map_err(Into::into)
+        } else {
+            fs::rename(self.path(), &self.destination)
+        };
+        moved.map_err(at(&self.destination))?;
+        self.folder.disable_cleanup(!self.replaces);
         directory::sync(directory::parent(&self.destination))
     }
 }

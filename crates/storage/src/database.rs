@@ -54,7 +54,7 @@ impl Family {
         Self::Receipts,
     ];
 
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Head => "default",
             Self::Provenance => "provenance",
@@ -142,6 +142,11 @@ impl Storage {
     /// The store's directory.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The file of the seal that it was opened with.
+    pub fn seal(&self) -> Option<&Path> {
+        self.seal.as_ref().map(|seal| seal.path.as_path())
     }
 
     /// Moves everything from the write-ahead log into tables, so that the next open is quick.

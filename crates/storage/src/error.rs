@@ -35,6 +35,9 @@ pub enum Error {
     /// The destination of a backup or a restore is taken.
     #[error("{0} already exists and is not empty: choose another path, or move it away first")]
     Occupied(PathBuf),
+    /// Replacing the store would delete the backup.
+    #[error("the backup is inside {0}, which would be replaced: move it out first")]
+    BackupInside(PathBuf),
     /// The directory does not match its seal.
     #[error(
         "the store does not match its seal {seal}: {problem}. Restore a backup or, to accept the store as it is, reseal it"

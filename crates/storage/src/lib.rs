@@ -11,6 +11,7 @@ mod database;
 mod directory;
 mod error;
 mod head;
+mod purge;
 mod seal;
 mod side_tables;
 mod snapshot;

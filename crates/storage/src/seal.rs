@@ -14,7 +14,7 @@ use vouchmem_types::Digest;
 use crate::{Checkpoint, Error, Result, Storage, directory, error::at, head::HeadRecord};
 
 pub(crate) struct Seal {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     secret: [u8; 32],
     /// What the file said at open; `None` for a seal that is being made.
     bound: Option<Checkpoint>,

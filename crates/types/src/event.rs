@@ -304,6 +304,39 @@ events! {
         /// The alert: 16 times the entry that first raised it, plus its kind.
         alert: u64,
     }
+    /// The operator bars a source, and undoes what it did.
+    28 Revoke {
+        /// The source, with its labels.
+        source: SourceNo,
+        /// The time from which its acts are undone.
+        since: Option<Timestamp>,
+        /// Its records, and those that derive from them.
+        pulled: Vec<RecordNo>,
+        /// The versions that become current in their place.
+        fallbacks: Vec<Fallback>,
+        /// The records that it had deleted.
+        undeleted: Vec<RecordNo>,
+    }
+    /// The operator takes a revocation back.
+    29 Unrevoke {
+        /// The position of its entry.
+        revocation: Sequence,
+        /// The source that it barred.
+        source: SourceNo,
+    }
+    /// Destroys what is attached to earlier entries.
+    30 Erase {
+        /// The records whose contents and vectors go.
+        records: Vec<RecordNo>,
+        /// The keys whose names go.
+        keys: Vec<KeyNo>,
+        /// The namespaces whose names go.
+        namespaces: Vec<NamespaceNo>,
+        /// The labels whose names go.
+        labels: Vec<SourceNo>,
+    }
+    /// All that has been erased has left every file.
+    31 Purged {}
 }
 
 impl Event {
@@ -336,6 +369,15 @@ pub struct Parent {
     pub record: RecordNo,
     /// Whether the store inferred it from what the session had read.
     pub inferred: bool,
+}
+
+/// A version that a revocation pulls from the end of its line.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Fallback {
+    /// That version.
+    pub from: RecordNo,
+    /// The latest before it that stays.
+    pub to: Option<RecordNo>,
 }
 
 /// What an outcome did to one record.

@@ -8,7 +8,7 @@ use crate::{StorageError, Target};
 /// The result of a call on a store.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A call failed, and changed nothing.
+/// A call failed and, but for an unfinished erasure, changed nothing.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -90,6 +90,11 @@ pub enum Error {
         /// What is wrong with it.
         cause: Box<Error>,
     },
+    /// The records are erased from every read, but their bytes may still be in a file.
+    #[error(
+        "the erasure is recorded, but its bytes may still be on disk ({0}); the next open, settle or erase finishes it"
+    )]
+    ErasureUnfinished(Box<Error>),
     /// A copy of a store did not verify, and was thrown away.
     #[error("the store does not verify, so no copy was made: {0}")]
     Unverified(crate::Problem),

@@ -25,6 +25,7 @@ mod engine;
 mod error;
 pub mod files;
 mod filter;
+mod incident;
 mod judging;
 pub mod limits;
 mod operator;
@@ -48,14 +49,26 @@ pub use api::{
 pub use engine::space::VectorSpace;
 pub use error::{Error, Result};
 pub use filter::{Field, Filter, Scalar};
+pub use incident::{
+    activity::{Activity, ActivityDay},
+    log::{LogEntry, LogPage, LogQuery},
+    revoke::{Revocation, Revoked},
+    summary::Summary,
+    trace::{Trace, TracedRecall},
+    why::{Derivation, TrustAt, Why},
+};
 pub use operator::{
+    erase::Erased,
+    erasure::{Erasure, Erasures},
     export::Exported,
     import::{ImportReport, Imported},
+    restore::Restore,
     review::{Held, HeldKind, Review},
     status::{SourceInfo, Status},
     verify::{Problem, Verification},
 };
 pub use options::Options;
+pub use read::inspect::Inspected;
 pub use session::Session;
 pub use store::{Progress, Store};
 pub use vouchmem_judge::{ClaimJudge, ModelJudge};

@@ -128,6 +128,11 @@ impl Options {
         self
     }
 
+    /// The file that [`seal`](Self::seal) named.
+    pub fn seal_file(&self) -> Option<&Path> {
+        self.storage.seal.as_deref()
+    }
+
     /// Accepts the store as it is and makes its [`seal`](Self::seal) anew. Not for every open:
     /// it skips the check.
     pub fn reseal(mut self) -> Self {

@@ -10,7 +10,7 @@ use crate::{
     api::namespace,
     engine::{Durability, Handle, receipts::Reading},
     limits,
-    state::State,
+    state::{BUILT_IN, State},
 };
 
 /// A handle bound to one source and one namespace. Nothing passed to it can raise its tier or
@@ -31,6 +31,8 @@ pub struct Session {
     pub(crate) reading: Arc<Reading>,
     /// Its content baseline is made from the records before this one.
     pub(crate) started_before: RecordNo,
+    /// The operator's own view, for reads that are no agent's.
+    pub(crate) is_onlooker: bool,
 }
 
 impl Session {
@@ -64,7 +66,12 @@ impl Session {
             in_named_conversation: false,
             reading: Arc::default(),
             started_before,
+            is_onlooker: false,
         })
+    }
+
+    pub(crate) fn onlooker(engine: Arc<Handle>, path: &str) -> Result<Self> {
+        Self { is_onlooker: true, ..Self::start(engine, BUILT_IN[0].0)? }.within(path)
     }
 
     /// The same session, writing under a label such as a URL or a sender. A label has its
@@ -133,6 +140,9 @@ impl Session {
 
     /// A frozen source may still read.
     pub(crate) fn check_reading(&self, state: &State, now: Timestamp) -> Result<()> {
+        if self.is_onlooker {
+            return Ok(());
+        }
         let standing = Standing {
             frozen: false,
             ..state.standing(self.source, &self.namespace, |grant| &grant.reads, now)

@@ -47,7 +47,7 @@ impl Store {
         Session::start(self.engine.clone(), source)
     }
 
-    /// Finishes all background work: judging new records, and building graphs.
+    /// Finishes all background work: taking back space, building graphs and judging new records.
     ///
     /// # Errors
     /// When the judge's model or the disk fails.
@@ -60,6 +60,7 @@ impl Store {
     /// # Errors
     /// As for `settle`.
     pub fn settle_with(&self, mut progress: impl FnMut(Progress)) -> Result<()> {
+        self.engine.reclaim_space(&mut progress)?;
         self.engine.build_graphs(&mut progress);
         self.engine.examine(usize::MAX, &mut progress)?;
         self.engine.snapshot_if_due(false)

@@ -1,6 +1,6 @@
 //! Events that the operator should know of.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use vouchmem_types::{Reason, RecordId, Timestamp, worded_enum};
 
 use crate::{
@@ -74,7 +74,7 @@ impl AlertKind {
 }
 
 /// Something for the operator to look at. Repeats fold into it until it is dismissed.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Alert {
     /// Its id, for [`Store::dismiss`](crate::Store::dismiss).
@@ -82,7 +82,7 @@ pub struct Alert {
     /// What it is about.
     pub kind: AlertKind,
     /// What happened, and what to do.
-    pub explanation: &'static str,
+    pub explanation: String,
     /// The tenant, unless it concerns the whole store.
     pub tenant: Option<String>,
     /// The source concerned.
@@ -98,7 +98,7 @@ pub struct Alert {
     /// The first few records concerned.
     pub records: Vec<RecordId>,
     /// The first few reasons given.
-    #[serde(serialize_with = "as_sentences")]
+    #[serde(flatten, with = "as_sentences")]
     pub reasons: Vec<Reason>,
 }
 
@@ -108,7 +108,7 @@ impl Alert {
         Self {
             id,
             kind: subject.kind,
-            explanation: subject.kind.advice(),
+            explanation: subject.kind.advice().to_owned(),
             tenant: subject.tenant.map(|tenant| state.namespaces.name(tenant.0).to_owned()),
             source: subject.source.map(|source| state.sources.name(source.0).to_owned()),
             key: subject.key.map(|key| state.key_name(key).to_owned()),

@@ -1,5 +1,6 @@
 //! What the operator allows a source.
 
+use serde::{Deserialize, Serialize};
 use vouchmem_types::{Tier, Timestamp};
 
 /// A source's tier and reach. By default it covers every namespace and never ends.
@@ -9,7 +10,7 @@ use vouchmem_types::{Tier, Timestamp};
 ///
 /// let grant = Grant::new("crm-sync", Tier::Standard).namespaces(["acme/customers"]).daily_writes(50_000);
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[must_use]
 pub struct Grant {
     pub(crate) name: String,

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
+use serde::{Deserialize, Serialize};
 use vouchmem_types::{ReceiptId, RecordId, RecordState, Tier, Timestamp, worded_enum};
 
 use crate::Metadata;
@@ -75,7 +75,7 @@ pub struct Flag {
 }
 
 /// A served record, and what the store knows for and against it. It dereferences to its [`Record`].
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Hit {
     /// The record.
@@ -90,7 +90,7 @@ pub struct Hit {
     /// Whether the operator has vouched for its key.
     pub attested: bool,
     /// The doubts about it. In JSON, `flags` has their names and `causes` their records.
-    #[serde(flatten, serialize_with = "names_and_causes")]
+    #[serde(flatten, with = "names_and_causes")]
     pub flags: Vec<Flag>,
 }
 
@@ -109,17 +109,37 @@ impl Deref for Hit {
     }
 }
 
-fn names_and_causes<S: Serializer>(flags: &[Flag], serializer: S) -> Result<S::Ok, S::Error> {
-    let causes =
-        flags.iter().filter(|flag| !flag.causes.is_empty()).map(|flag| (flag.kind, &flag.causes));
-    let mut map = serializer.serialize_map(Some(2))?;
-    map.serialize_entry("flags", &flags.iter().map(|flag| flag.kind).collect::<Vec<_>>())?;
-    map.serialize_entry("causes", &causes.collect::<std::collections::BTreeMap<_, _>>())?;
-    map.end()
+mod names_and_causes {
+    use std::collections::BTreeMap;
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::{Flag, FlagKind, RecordId};
+
+    #[derive(Serialize, Deserialize)]
+    struct Fields {
+        flags: Vec<FlagKind>,
+        causes: BTreeMap<FlagKind, Vec<RecordId>>,
+    }
+
+    pub fn serialize<S: Serializer>(flags: &[Flag], serializer: S) -> Result<S::Ok, S::Error> {
+        let caused = flags.iter().filter(|flag| !flag.causes.is_empty());
+        Fields {
+            flags: flags.iter().map(|flag| flag.kind).collect(),
+            causes: caused.map(|flag| (flag.kind, flag.causes.clone())).collect(),
+        }
+        .serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Flag>, D::Error> {
+        let Fields { flags, mut causes } = Fields::deserialize(deserializer)?;
+        let flag = |kind| Flag { kind, causes: causes.remove(&kind).unwrap_or_default() };
+        Ok(flags.into_iter().map(flag).collect())
+    }
 }
 
 /// The answer to a search.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Recall {
     /// The receipt, for [`Session::report`](crate::Session::report).

@@ -1,12 +1,12 @@
 //! Going through records in order of writing, a page at a time.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use vouchmem_types::{RecordId, Timestamp};
 
 use crate::Filter;
 
 /// Which records to list. By default: the live ones, oldest first, 100 a page.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[must_use]
 pub struct Listing {
     pub(crate) filter: Option<Filter>,
@@ -69,7 +69,7 @@ impl Listing {
 }
 
 /// One page of a longer list.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Page<T> {
     /// The items on this page.

@@ -2,7 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use vouchmem_types::{RecordId, Timestamp};
 
 use crate::{Error, Metadata, Result, limits};
@@ -16,7 +16,7 @@ use crate::{Error, Metadata, Result, limits};
 ///     .meta("kind", "schedule")
 ///     .ttl(Duration::from_secs(7 * 86_400));
 /// ```
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[must_use]
 pub struct Memory {
     pub(crate) text: String,
@@ -27,6 +27,7 @@ pub struct Memory {
     pub(crate) happened_at: Option<Timestamp>,
     pub(crate) parents: Vec<RecordId>,
     pub(crate) expect: Option<Expect>,
+    pub(crate) untrusted: bool,
     /// The first thing that went wrong while building it.
     fault: Option<String>,
 }
@@ -47,7 +48,7 @@ impl Expiry {
 }
 
 /// The condition of a compare-and-set.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Expect {
     /// The key has no value.
     Absent,
@@ -111,6 +112,12 @@ impl Memory {
         self
     }
 
+    /// Declares that it came from outside. It is then untrusted, whatever its source's tier.
+    pub fn untrusted(mut self) -> Self {
+        self.untrusted = true;
+        self
+    }
+
     /// Writes it only if its key is as expected. Otherwise the write fails with [`Error::Conflict`].
     pub fn expect(mut self, expect: Expect) -> Self {
         self.expect = Some(expect);
@@ -152,7 +159,7 @@ pub(crate) fn check_vector(vector: &[f32]) -> Result<()> {
 }
 
 /// A change to part of a record. What it does not name is kept.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[must_use]
 pub struct Update {
     changes: Memory,
@@ -224,7 +231,7 @@ impl Update {
 }
 
 /// One record, named by its id or by its key. A [`RecordId`] or a string converts to one.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Target {
     /// The record with this id.
     Id(RecordId),

@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
+use serde::{Deserialize, Serialize};
 use vouchmem_types::{Timestamp, worded_enum};
 
 use crate::{Error, Filter, Result, api::memory::check_vector, limits};
@@ -34,7 +35,7 @@ worded_enum! {
 ///
 /// let query = Query::new("where does Ada live?").filter(Filter::field("year").at_least(2020)).limit(5);
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[must_use]
 pub struct Query {
     pub(crate) text: Option<String>,
@@ -44,6 +45,7 @@ pub struct Query {
     pub(crate) filter: Option<Filter>,
     pub(crate) as_of: Option<Timestamp>,
     pub(crate) token_budget: Option<usize>,
+    #[serde(skip)]
     pub(crate) count_tokens: Option<Arc<CountTokens>>,
     pub(crate) beam: Option<usize>,
 }

@@ -1,6 +1,6 @@
 //! What the store answers to a write or a delete, and what a caller reports back.
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use vouchmem_types::{Reason, RecordId, worded_enum};
 
 worded_enum! {
@@ -17,7 +17,7 @@ worded_enum! {
 }
 
 /// The answer to a write.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Write {
     /// The new record or, for a duplicate, the existing one.
@@ -25,7 +25,7 @@ pub struct Write {
     /// What became of it.
     pub status: WriteStatus,
     /// Why it was held, or what was doubtful about it. In JSON these are sentences.
-    #[serde(serialize_with = "as_sentences")]
+    #[serde(flatten, with = "as_sentences")]
     pub reasons: Vec<Reason>,
 }
 
@@ -43,7 +43,7 @@ worded_enum! {
 }
 
 /// The answer to a delete.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Deletion {
     /// The target.
@@ -51,7 +51,7 @@ pub struct Deletion {
     /// What became of the request.
     pub status: DeletionStatus,
     /// Why it was held or refused. In JSON these are sentences.
-    #[serde(serialize_with = "as_sentences")]
+    #[serde(flatten, with = "as_sentences")]
     pub reasons: Vec<Reason>,
 }
 
@@ -65,9 +65,23 @@ worded_enum! {
     }
 }
 
-pub(crate) fn as_sentences<S: Serializer>(
-    reasons: &[Reason],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(reasons.iter().map(Reason::to_string))
+/// Reasons as two JSON fields: `reasons` has their sentences, and `codes` is for programs.
+pub(crate) mod as_sentences {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use vouchmem_types::Reason;
+
+    #[derive(Serialize, Deserialize)]
+    struct Fields {
+        reasons: Vec<String>,
+        codes: Vec<Reason>,
+    }
+
+    pub fn serialize<S: Serializer>(codes: &[Reason], serializer: S) -> Result<S::Ok, S::Error> {
+        Fields { reasons: codes.iter().map(Reason::to_string).collect(), codes: codes.to_vec() }
+            .serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(fields: D) -> Result<Vec<Reason>, D::Error> {
+        Ok(Fields::deserialize(fields)?.codes)
+    }
 }

@@ -15,6 +15,8 @@ use crate::{Progress, Result};
 const GATHER: Duration = Duration::from_millis(50);
 /// How far the marker, the seal and the stored receipts can trail.
 const TIDY_EVERY: Duration = Duration::from_secs(1);
+const FIRST_SWEEP: Duration = Duration::from_secs(60);
+const SWEEP_EVERY: Duration = Duration::from_secs(3600);
 const RECORDS_PER_ROUND: usize = 256;
 /// A commit of this many entries is taken for part of a bulk load. Heavy work waits for the load
 /// to end, since it would slow it down and then have to be done again.
@@ -127,14 +129,24 @@ impl Engine {
     }
 
     fn run_tidying(&self) {
-        let mut last_lull = Instant::now();
+        let (mut last_lull, mut next_sweep) = (Instant::now(), Instant::now() + FIRST_SWEEP);
         while self.signals.tidying.wait(self, TIDY_EVERY) {
             warn_of(self.storage.mark().map_err(Into::into).and_then(|()| self.tidy_receipts()));
             if !self.signals.is_loading() || last_lull.elapsed() >= LONGEST_WAIT_FOR_LULL {
                 warn_of(self.snapshot_if_due(false));
                 last_lull = Instant::now();
             }
+            if Instant::now() >= next_sweep {
+                warn_of(self.reclaim_space(&mut |_| {}));
+                next_sweep = Instant::now() + SWEEP_EVERY;
+            }
         }
+    }
+
+    /// Finishes an erasure that the disk cut short, and erases what expired long ago.
+    pub fn reclaim_space(&self, progress: &mut dyn FnMut(Progress)) -> Result<()> {
+        self.purge_if_owed(progress)?;
+        self.sweep_expired(progress)
     }
 
     /// Builds every graph that is due. Searches scan meanwhile.

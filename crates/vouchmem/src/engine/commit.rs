@@ -12,7 +12,7 @@ use crate::{Alert, Policy, Result, StorageError, state::State};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Durability {
-    /// On disk before the call returns.
+    /// On disk before the call returns, and announced first. For what a caller asked for.
     Synced,
     /// On disk with the next sync. For what the store can work out again.
     Lazy,
@@ -34,7 +34,7 @@ pub(crate) struct Commit<'a> {
 }
 
 impl Engine {
-    pub fn commit<T>(
+    pub fn commit<T: serde::Serialize>(
         &self,
         durability: Durability,
         work: impl FnOnce(&mut Commit<'_>) -> Result<T>,
@@ -60,7 +60,13 @@ impl Engine {
                 commit.run(|commit| commit.push(Expire { records }))?;
                 continue;
             }
-            let (value, length) = commit.run(work)?;
+            let (value, length) = commit.run(|commit| {
+                let value = work(commit)?;
+                if durability == Durability::Synced && commit.appender.next_sequence() > start {
+                    crate::operator::hosting::announce(commit.appender.head(), &value)?;
+                }
+                Ok(value)
+            })?;
             let opened = serving
                 .state
                 .alerts

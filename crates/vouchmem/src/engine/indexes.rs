@@ -18,6 +18,8 @@ pub(crate) struct Indexes {
     due: BTreeSet<NamespaceNo>,
     /// Whether there is work here that is slow to redo, and in no snapshot.
     pub has_unsaved_work: bool,
+    /// The tenants whose indexes still hold erased records.
+    pub holding_erased: BTreeSet<NamespaceNo>,
 }
 
 /// The part of a document that can be made before the record has a place.
@@ -29,6 +31,54 @@ pub(crate) fn document(content: &Content, vectors: &[Vec<f32>]) -> Document {
     }
 }
 
+fn add(
+    index: &mut Index,
+    state: &State,
+    record: RecordNo,
+    content: Option<&Content>,
+    mut document: Document,
+) {
+    let row = state.row(record);
+    if row.is_stored() {
+        let key = row.key.map(|key| state.key_name(key));
+        let fingerprint = content
+            .map(|content| fields::fingerprint(state, row.author.0, row.namespace.0, key, content));
+        document.fields.extend(fields::of_row(state, row, fingerprint));
+    }
+    let doc = index.add(&document);
+    index.set_visible(doc, row.is_live());
+}
+
+/// Adds from storage up to `most` of the tenant's records that `index` lacks. Returns those
+/// found to be broken.
+pub(super) fn fill(
+    index: &mut Index,
+    storage: &Storage,
+    state: &State,
+    tenant: NamespaceNo,
+    most: usize,
+) -> Result<Vec<RecordNo>> {
+    let mut broken = Vec::new();
+    for &record in state.tenants[&tenant].records.iter().skip(index.len()).take(most) {
+        let row = state.row(record);
+        let stored = if row.is_stored() {
+            row.read_content(storage)?.zip(row.read_vectors(storage, state)?)
+        } else {
+            None
+        };
+        broken.extend((stored.is_none() && row.is_stored() && !row.broken).then_some(record));
+        let document = stored.as_ref().map(|(content, vectors)| document(content, vectors));
+        add(
+            index,
+            state,
+            record,
+            stored.as_ref().map(|(content, _)| content),
+            document.unwrap_or_default(),
+        );
+    }
+    Ok(broken)
+}
+
 impl Indexes {
     /// Loads what it can. [`catch_up`](Self::catch_up) rebuilds the rest.
     pub fn load(storage: &Storage, options: Options, manifests: &[(NamespaceNo, ByteBuf)]) -> Self {
@@ -38,6 +88,7 @@ impl Indexes {
             empty: Index::new(options),
             due: BTreeSet::new(),
             has_unsaved_work: false,
+            holding_erased: BTreeSet::new(),
         };
         for (tenant, manifest) in manifests {
             match Index::load(&storage.derived_folder(), manifest, options) {
@@ -64,16 +115,23 @@ impl Indexes {
         state: &State,
         record: RecordNo,
         content: Option<&Content>,
-        mut document: Document,
+        document: Document,
     ) {
-        let row = state.row(record);
-        let key = row.key.map(|key| state.key_name(key));
-        let fingerprint = content
-            .map(|content| fields::fingerprint(state, row.author.0, row.namespace.0, key, content));
-        document.fields.extend(fields::of_row(state, row, fingerprint));
-        let index = self.tenants.entry(row.tenant).or_insert_with(|| Index::new(self.options));
-        let doc = index.add(&document);
-        index.set_visible(doc, row.is_live());
+        add(self.of_mut(state.row(record).tenant), state, record, content, document);
+    }
+
+    fn of_mut(&mut self, tenant: NamespaceNo) -> &mut Index {
+        self.tenants.entry(tenant).or_insert_with(|| Index::new(self.options))
+    }
+
+    /// Puts an index that was made from storage in the place of the tenant's, which it returns.
+    pub fn replace(&mut self, state: &State, tenant: NamespaceNo, mut index: Index) -> Index {
+        for row in state.tenants[&tenant].records.iter().map(|&record| state.row(record)) {
+            index.set_visible(row.doc, row.is_live());
+        }
+        self.due.extend(index.needs_build().then_some(tenant));
+        self.holding_erased.remove(&tenant);
+        std::mem::replace(self.of_mut(tenant), index)
     }
 
     /// Shows and hides documents as their records have changed.
@@ -90,20 +148,8 @@ impl Indexes {
     /// Adds, from storage, the records that the indexes lack. Returns those found to be broken.
     pub fn catch_up(&mut self, storage: &Storage, state: &mut State) -> Result<Vec<RecordNo>> {
         let mut broken = Vec::new();
-        for (&tenant, records) in
-            state.tenants.iter().map(|(number, tenant)| (number, &tenant.records))
-        {
-            for &record in records.iter().skip(self.of(Some(tenant)).len()) {
-                let row = state.row(record);
-                let stored = row.read_content(storage)?.zip(row.read_vectors(storage, state)?);
-                broken.extend((stored.is_none() && !row.broken).then_some(record));
-                let (content, vectors) = stored.unzip();
-                let document = content
-                    .as_ref()
-                    .zip(vectors)
-                    .map(|(content, vectors)| document(content, &vectors));
-                self.add(state, record, content.as_ref(), document.unwrap_or_default());
-            }
+        for &tenant in state.tenants.keys() {
+            broken.extend(fill(self.of_mut(tenant), storage, state, tenant, usize::MAX)?);
             self.due.extend(self.of(Some(tenant)).needs_build().then_some(tenant));
         }
         self.follow(state);

@@ -1,6 +1,6 @@
 //! Builds the serving state from disk: the last snapshot, then the log's tail.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -69,6 +69,7 @@ fn load_from(
             manifests.clear();
         }
     })?;
+    manifests.retain(|(tenant, _)| !state.unpurged.iter().any(|owed| owed.contains(tenant)));
     let mut indexes = Indexes::load(storage, options, &manifests);
     let broken = indexes.catch_up(storage, &mut state)?;
     let policy = state.policy.as_deref().map(Policy::from_toml).transpose()?.unwrap_or_default();
@@ -89,6 +90,8 @@ pub(crate) fn replay(
     mut visit: impl FnMut(Sequence, &Entry),
 ) -> Result<Vec<Range<Sequence>>> {
     let mut damaged: Vec<Range<Sequence>> = Vec::new();
+    // A missing name is damage, unless a later entry says that it was erased.
+    let mut nameless = BTreeSet::new();
     for link in storage.chain(from, head) {
         let (sequence, entry) = match link? {
             Link::Sound(sequence, entry) => (sequence, entry),
@@ -99,11 +102,14 @@ pub(crate) fn replay(
         };
         visit(sequence, &entry);
         let mut name = None;
-        let mut is_sound = true;
+
         match &entry.event {
             Event::Name(event) => {
                 name = storage.attachment(Shelf::Contents, sequence, event.content)?;
-                is_sound = name.is_some();
+                nameless.extend(name.is_none().then_some(sequence));
+            }
+            Event::Erase(erase) => {
+                state.name_entries(erase).for_each(|name| _ = nameless.remove(&name))
             }
             Event::Degrade(degrade) => {
                 damaged.retain(|run| {
@@ -118,10 +124,12 @@ pub(crate) fn replay(
         }
         // After a loss, an entry that refers to what was lost is no further damage.
         let follows_loss = !(damaged.is_empty() && state.damaged.is_empty());
-        if (state.apply(sequence, &entry, name).is_err() && !follows_loss) || !is_sound {
+        if state.apply(sequence, &entry, name).is_err() && !follows_loss {
             extend(&mut damaged, sequence..sequence + 1);
         }
     }
+    nameless.retain(|name| !state.damaged.iter().chain(&damaged).any(|known| known.contains(name)));
+    nameless.into_iter().for_each(|name| extend(&mut damaged, name..name + 1));
     Ok(damaged)
 }
 

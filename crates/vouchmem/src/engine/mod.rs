@@ -8,6 +8,7 @@ mod commit;
 pub(crate) mod indexes;
 pub(crate) mod load;
 mod open;
+mod purge;
 pub(crate) mod receipts;
 mod snapshot;
 pub(crate) mod space;
@@ -37,8 +38,8 @@ pub(crate) struct Engine {
     pub judge_failure: JudgeFailure,
     /// Reentrant, since an alert callback that judging sets off may settle the store.
     pub examining: ReentrantMutex<()>,
-    /// Held while the derived files are written or copied.
-    pub derived_files: Mutex<()>,
+    /// Held while the derived files are written or copied, and for the whole of an erasure.
+    pub derived_files: ReentrantMutex<()>,
     pub closing: AtomicBool,
     serving: RwLock<Serving>,
     receipts: receipts::Receipts,

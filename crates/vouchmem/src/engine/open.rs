@@ -67,6 +67,10 @@ impl Engine {
             engine.begin_log()?;
         }
         engine.record_damage(damaged, &broken)?;
+        // Reads are served all the same, and no read can find what was erased.
+        if let Err(error) = engine.purge_if_owed(&mut |_| {}) {
+            tracing::warn!(%error, "an erasure is still unfinished");
+        }
         engine.signals.raise(&engine.serving.read(), 0);
         Ok(engine)
     }
@@ -86,7 +90,7 @@ impl Engine {
         if damaged.is_empty() && broken.is_empty() {
             return Ok(());
         }
-        self.commit(Durability::Synced, |commit| {
+        self.commit(Durability::Lazy, |commit| {
             if !damaged.is_empty() {
                 commit.push(Degrade { damaged })?;
             }
@@ -95,13 +99,14 @@ impl Engine {
                     .state()
                     .rows
                     .get(record.0 as usize)
-                    .is_some_and(|row| row.exists() && !row.broken)
+                    .is_some_and(|row| row.is_stored() && !row.broken)
                 {
                     commit.push(Broken { record })?;
                 }
             }
             Ok(())
-        })
+        })?;
+        Ok(self.storage.sync(self.storage.head().entries())?)
     }
 
     fn close(&self) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The store's vector space, and the scale on which the policy's similarities are stated.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use vouchmem_index::{Doc, Index};
 use vouchmem_types::{Embedder, ModelError, Purpose, event};
 
@@ -61,7 +61,7 @@ const REFERENCE: (f32, f32) = (0.04, 0.76);
 const LEAST_SPREAD: f32 = 0.02;
 
 /// What vectors a store holds. The first that is written decides.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct VectorSpace {
     /// The embedder's name, or `None` if the vectors are the caller's own.

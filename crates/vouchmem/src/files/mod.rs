@@ -55,6 +55,14 @@ impl<'a> Rows<'a> {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let file = File::open(path).map_err(|cause| Error::file(path, cause))?;
+        Self::named(path, file)
+    }
+
+    /// Reads the bytes of a file whose name was `path`.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn named(path: &Path, file: impl Read + 'a) -> Result<Self> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let is_json = match extension.to_str() {
             Some("json" | "jsonl" | "ndjson") => Some(true),

@@ -6,6 +6,7 @@ mod select;
 
 use std::ops::{Bound, Not};
 
+use serde::{Deserialize, Serialize};
 use vouchmem_types::{Tier, Timestamp};
 
 /// A condition on records. Build one from a [`Field`], or parse one from text.
@@ -18,11 +19,11 @@ use vouchmem_types::{Tier, Timestamp};
 /// assert_eq!(built, parsed);
 /// # Ok::<(), vouchmem::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Filter(Node);
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 enum Node {
     Test(Subject, Test),
     All(Vec<Node>),
@@ -30,7 +31,7 @@ enum Node {
     Not(Box<Node>),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 enum Subject {
     Metadata(String),
     Source,
@@ -40,7 +41,7 @@ enum Subject {
     HappenedAt,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 enum Test {
     OneOf(Vec<Scalar>),
     /// One bound, and whether it is the lower.
@@ -50,7 +51,7 @@ enum Test {
 }
 
 /// A value to compare a field with. Booleans, numbers, strings, tiers and times convert to one.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Scalar {
     /// JSON's null.

@@ -1,4 +1,4 @@
-//! `backup` and `restore`.
+//! `backup`.
 
 use std::path::Path;
 
@@ -30,41 +30,22 @@ impl Store {
             let _files = self.engine.derived_files.lock();
             self.engine.storage.copy_to(destination.as_ref())?
         };
-        publish_if_sound(copy, progress)
-    }
-
-    /// Copies a backup, which is only read, to a new directory. Nothing appears there unless it verifies.
-    ///
-    /// # Errors
-    /// When `backup` is not a store or does not verify, or `destination` exists and is not empty.
-    pub fn restore(
-        backup: impl AsRef<Path>,
-        destination: impl AsRef<Path>,
-    ) -> Result<Verification> {
-        Self::restore_with(backup, destination, |_| {})
-    }
-
-    /// [`restore`](Self::restore), with reports of progress.
-    ///
-    /// # Errors
-    /// As for `restore`.
-    pub fn restore_with(
-        backup: impl AsRef<Path>,
-        destination: impl AsRef<Path>,
-        progress: impl FnMut(Progress),
-    ) -> Result<Verification> {
-        publish_if_sound(PendingCopy::of_closed(backup.as_ref(), destination.as_ref())?, progress)
+        let verification = verify_copy(&open_copy(&copy)?, progress)?;
+        copy.publish()?;
+        Ok(verification)
     }
 }
 
-fn publish_if_sound(copy: PendingCopy, progress: impl FnMut(Progress)) -> Result<Verification> {
+pub(super) fn open_copy(copy: &PendingCopy) -> Result<Store> {
     // On the log's own time, so that checking the copy expires nothing in it.
-    let options =
-        Store::options().create(false).background_work(false).clock(crate::ManualClock::default());
-    let verification = options.open(copy.path())?.verify_with(None, progress)?;
-    if let Some(problem) = verification.problems.first() {
-        return Err(Error::Unverified(problem.clone()));
+    let options = Store::options().create(false).background_work(false);
+    options.clock(crate::ManualClock::default()).open(copy.path())
+}
+
+pub(super) fn verify_copy(copy: &Store, progress: impl FnMut(Progress)) -> Result<Verification> {
+    let verification = copy.verify_with(None, progress)?;
+    match verification.problems.first() {
+        Some(problem) => Err(Error::Unverified(problem.clone())),
+        None => Ok(verification),
     }
-    copy.publish()?;
-    Ok(verification)
 }

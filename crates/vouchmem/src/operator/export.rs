@@ -74,7 +74,7 @@ impl Store {
         };
         let is_wanted = |&number: &RecordNo| {
             let row = state.row(number);
-            row.exists()
+            row.is_stored()
                 && !row.broken
                 && outer.is_none_or(|outer| {
                     namespace::covers(outer, state.namespaces.name(row.namespace.0))

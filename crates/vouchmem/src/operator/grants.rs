@@ -37,7 +37,8 @@ impl Store {
         })
     }
 
-    /// Ends every freeze of a source, and forgives its strikes. What was held stays in review.
+    /// Ends every freeze of a source, forgives its strikes, and lets it act again if it was
+    /// revoked. What was held stays in review, and what was revoked stays out.
     ///
     /// # Errors
     /// When the source is unknown.

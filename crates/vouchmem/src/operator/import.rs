@@ -123,7 +123,7 @@ impl From<Exported> for Imported {
 }
 
 /// What became of an import's rows.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ImportReport {
     /// Stored and served.

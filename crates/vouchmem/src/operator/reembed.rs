@@ -82,7 +82,7 @@ impl Store {
 
 fn needs_vector(state: &State, record: RecordNo, embedder: &str) -> bool {
     let (staged_by, staged) = &state.reembedded;
-    state.row(record).exists() && !(staged_by == embedder && staged.contains_key(&record))
+    state.row(record).is_stored() && !(staged_by == embedder && staged.contains_key(&record))
 }
 
 impl Commit<'_> {
@@ -92,6 +92,9 @@ impl Commit<'_> {
         embedder: &str,
         vectors: &Attachment,
     ) -> Result<()> {
+        if !self.state().row(record).is_stored() {
+            return Ok(());
+        }
         let (staged_by, abandoned) = &self.serving.state.reembedded;
         if staged_by != embedder {
             abandoned

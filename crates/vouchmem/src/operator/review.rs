@@ -1,6 +1,6 @@
 //! The review queue, and the alerts.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use vouchmem_types::{
     Reason, RecordId, RecordNo, RecordState, Timestamp,
     event::{Delete, Dismiss, Reject, Release},
@@ -27,7 +27,7 @@ worded_enum! {
 }
 
 /// A request that waits for the operator. It goes by its record's id.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Held {
     /// Whether it is a write or a delete.
@@ -41,12 +41,12 @@ pub struct Held {
     /// When it was first asked for.
     pub asked_at: Timestamp,
     /// Why it is held.
-    #[serde(serialize_with = "as_sentences")]
+    #[serde(flatten, with = "as_sentences")]
     pub reasons: Vec<Reason>,
 }
 
 /// Which held requests to list. By default: all, oldest first, 100 a page.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[must_use]
 pub struct Review {
     source: Option<String>,
@@ -122,8 +122,7 @@ impl Store {
         let serving = self.engine.serving()?;
         let state = &serving.state;
         let records = review.select(state)?;
-        let cursor =
-            review.after.map(|id| state.find(id).ok_or(Error::NotFound(id.into()))).transpose()?;
+        let cursor = review.after.map(|id| state.existing(id)).transpose()?;
         let rest = &records[records.partition_point(|&record| Some(record) <= cursor)..];
         let page = &rest[..rest.len().min(review.limit)];
         let items = page
@@ -181,7 +180,7 @@ impl Store {
         }))
     }
 
-    pub(super) fn read_record(&self, state: &State, record: RecordNo) -> Result<Option<Record>> {
+    pub(crate) fn read_record(&self, state: &State, record: RecordNo) -> Result<Option<Record>> {
         Ok(state
             .row(record)
             .read_content(&self.engine.storage)?

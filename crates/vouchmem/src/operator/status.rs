@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use vouchmem_types::{NamespaceNo, RecordState, SourceNo, Tier, Timestamp};
 
 use crate::{Checkpoint, Mode, Result, Store, VectorSpace, engine::view::View};
 
 /// How a store stands.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Status {
     /// How many records are in each state.
@@ -27,6 +27,8 @@ pub struct Status {
     pub entries: u64,
     /// Whether the log is in doubt.
     pub degraded: bool,
+    /// Whether erased bytes may still be in a file, because the disk failed during an erasure.
+    pub erasure_unfinished: bool,
     /// The policy's mode.
     pub mode: Mode,
     /// What vectors the store holds.
@@ -38,7 +40,7 @@ pub struct Status {
 }
 
 /// A source or a label, and how it stands.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SourceInfo {
     /// Its name.
@@ -59,6 +61,8 @@ pub struct SourceInfo {
     pub frozen: bool,
     /// Whether it is on watch, in any tenant.
     pub watched: bool,
+    /// Whether it, or a source above it, is revoked.
+    pub revoked: bool,
 }
 
 impl Store {
@@ -84,6 +88,7 @@ impl Store {
             alerts: state.alerts.open.len() as u64,
             entries: self.head().entries(),
             degraded: state.degraded,
+            erasure_unfinished: state.unpurged.is_some(),
             mode: serving.policy.mode,
             vector_space: state.space.as_ref().map(VectorSpace::from),
             judge: self.engine.options.judge.name().to_owned(),
@@ -125,6 +130,7 @@ impl Store {
                 daily_writes: grant.and_then(|grant| grant.daily_writes),
                 frozen: state.is_frozen(SourceNo(number), None),
                 watched: false,
+                revoked: state.is_revoked(SourceNo(number)),
             }
         };
         let mut sources: Vec<_> = (0..state.sources.len()).map(describe).collect();
@@ -135,6 +141,8 @@ impl Store {
             info.frozen |= state.is_frozen(*conduct.0, tenant);
             info.watched |= conduct.1.watched_until > now;
         }
+        let mut numbers = 0..;
+        sources.retain(|_| numbers.next().is_some_and(|number| state.sources.is_named(number)));
         Ok(sources)
     }
 
@@ -145,8 +153,10 @@ impl Store {
     pub fn namespaces(&self) -> Result<Vec<String>> {
         let serving = self.engine.serving()?;
         let namespaces = &serving.state.namespaces;
-        let mut paths: Vec<_> =
-            (0..namespaces.len()).map(|number| namespaces.name(number).to_owned()).collect();
+        let mut paths: Vec<_> = (0..namespaces.len())
+            .filter(|&number| namespaces.is_named(number))
+            .map(|number| namespaces.name(number).to_owned())
+            .collect();
         paths.sort();
         Ok(paths)
     }

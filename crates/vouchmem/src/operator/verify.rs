@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::Range};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use vouchmem_types::{RecordId, RecordNo, Sequence, event::Accept};
 
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
 const PROGRESS_EVERY: u64 = 4096;
 
 /// Something that `verify` found wrong.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "problem", rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Problem {
@@ -57,7 +57,7 @@ impl fmt::Display for Problem {
 }
 
 /// The result of `verify`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Verification {
     /// How many entries were checked.
@@ -117,7 +117,7 @@ impl Store {
         against: Option<Checkpoint>,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Verification> {
-        // Re-embedding removes vectors that this walk would still expect.
+        // Erasing and re-embedding remove attachments that this walk would still expect.
         let files = self.engine.derived_files.lock();
         let storage = &self.engine.storage;
         let mut report = |stage, done, total| {
@@ -130,7 +130,7 @@ impl Store {
             report("checking the log", sequence, first_head.entries())
         })?;
         let mut broken = Vec::new();
-        for (record, row) in (0..).zip(&state.rows).filter(|(_, row)| row.exists()) {
+        for (record, row) in (0..).zip(&state.rows).filter(|(_, row)| row.is_stored()) {
             report("checking records", record.into(), state.rows.len() as u64);
             if row.read_content(storage)?.is_none() || row.read_vectors(storage, &state)?.is_none()
             {

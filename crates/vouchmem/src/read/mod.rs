@@ -3,6 +3,7 @@
 mod flags;
 pub(crate) mod gate;
 mod get;
+pub(crate) mod inspect;
 mod list;
 mod period;
 mod relevance;

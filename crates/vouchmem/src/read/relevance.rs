@@ -33,6 +33,7 @@ pub(super) struct Probe {
 
 impl Probe {
     pub fn new(engine: &Engine, query: &Query) -> Result<Self> {
+        query.check()?;
         let embedder = if query.vector.is_none() { engine.embedder.read().clone() } else { None };
         let embedded = match (&query.text, &embedder) {
             (Some(text), Some(embedder)) if query.mode != SearchMode::Keyword => {
@@ -129,15 +130,12 @@ impl Probe {
         within: Option<&DocSet>,
         docs: Vec<Doc>,
     ) -> Vec<Candidate> {
-        let cosine = |doc| Some(gate.scale.of(gate.index.cosine(self.code.as_ref()?, doc)?));
+        let cosine = |doc| self.meaning(gate, doc);
         let beside =
             |doc| if self.terms.is_some() { turns_beside(gate, within, doc) } else { [None; 2] };
         let involved: Vec<_> =
             docs.iter().flat_map(|&doc| beside(doc).into_iter().flatten().chain([doc])).collect();
-        let keyword_scores = self.terms.as_ref().map_or_else(
-            || vec![0.0; involved.len()],
-            |terms| gate.index.keyword_scores(terms, &involved),
-        );
+        let keyword_scores = self.words(gate, &involved);
         let own_scores: HashMap<Doc, f32> = involved
             .into_iter()
             .zip(keyword_scores)
@@ -157,6 +155,16 @@ impl Probe {
             .map(|doc| (doc, gate.records[doc as usize]))
             .filter(|&(_, record)| gate.admits(record));
         records.map(|(doc, record)| candidate(gate, record, relevance(doc), cosine(doc))).collect()
+    }
+
+    pub fn meaning(&self, gate: &Gate<'_>, doc: Doc) -> Option<f32> {
+        Some(gate.scale.of(gate.index.cosine(self.code.as_ref()?, doc)?))
+    }
+
+    pub fn words(&self, gate: &Gate<'_>, docs: &[Doc]) -> Vec<f32> {
+        self.terms
+            .as_ref()
+            .map_or_else(|| vec![0.0; docs.len()], |terms| gate.index.keyword_scores(terms, docs))
     }
 
     /// Spares fetching the text of a record that shares few words with the query.

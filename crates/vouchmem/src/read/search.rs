@@ -19,8 +19,10 @@ impl Session {
     /// On a bad query or filter, when the source may not read here, or when the embedder fails.
     pub fn search(&self, query: impl Into<Query>) -> Result<Recall> {
         let query = query.into();
-        query.check()?;
-        let probe = Probe::new(&self.engine, &query)?;
+        self.search_by(&query, &Probe::new(&self.engine, &query)?)
+    }
+
+    pub(super) fn search_by(&self, query: &Query, probe: &Probe) -> Result<Recall> {
         let question = query.text.as_deref().and_then(Question::new);
         let select = |gate: &Gate<'_>| {
             probe.check_space(gate.state)?;
@@ -29,7 +31,7 @@ impl Session {
             loop {
                 let mut candidates = probe.candidates(gate, docs.as_ref(), pool);
                 let is_exhausted = candidates.len() < pool || pool >= WIDEST_POOL;
-                add_opponents(gate, &probe, docs.as_ref(), limit, &mut candidates);
+                add_opponents(gate, probe, docs.as_ref(), limit, &mut candidates);
                 if let Some(question) = &question {
                     for candidate in &mut candidates {
                         candidate.echoes = probe.could_echo(gate, candidate)
@@ -49,7 +51,7 @@ impl Session {
             }
         };
         self.serve(query.as_of.into(), select, |hits, degraded| {
-            prompt::fit_budget(&query, hits, degraded)
+            prompt::fit_budget(query, hits, degraded)
         })
     }
 }

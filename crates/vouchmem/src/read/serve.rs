@@ -72,7 +72,8 @@ impl Session {
             let budget = budget.get_or_insert_with(|| Budget::for_a_read(gate.policy));
             let docket =
                 Docket::for_hits(engine, &gate, &selection.hits, selection.judged_from, budget);
-            let clusters = unrecorded(&gate, &selection.clusters);
+            let clusters =
+                unrecorded(&gate, if self.is_onlooker { &[] } else { &selection.clusters });
             if (docket.can_advance(budget) || !clusters.is_empty()) && passes.next().is_some() {
                 drop(gate);
                 drop(serving);
@@ -113,7 +114,9 @@ impl Session {
             let receipt =
                 Receipt::new(self.conversation, self.source, now, hits.iter().map(|hit| hit.id));
             let id = receipt.id();
-            engine.leave_receipt(receipt);
+            if !self.is_onlooker {
+                engine.leave_receipt(receipt);
+            }
             return Ok(Recall { receipt: id, hits, degraded });
         }
     }

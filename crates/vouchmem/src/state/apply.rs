@@ -2,15 +2,12 @@
 //! holds its verdict, so the same log gives the same state under any policy.
 
 use vouchmem_types::{
-    NamespaceNo, Reason, RecordNo, RecordState, Relation, Sequence, SourceNo, Tier,
+    Reason, RecordNo, Relation, Sequence, Tier,
     event::{Entry, Event, Named, Verdict},
 };
 
 use super::{Key, Namespace, Source, State, StoredVector, alerts::Subject, qualified_key};
 use crate::AlertKind;
-
-/// The longest run of numbers that damage to the log is taken to have swallowed.
-const LARGEST_GAP: u32 = 1 << 22;
 
 /// An entry refers to something that the entries before it did not create.
 #[derive(Debug)]
@@ -38,7 +35,7 @@ impl State {
         };
         match &entry.event {
             Event::Genesis(genesis) => self.id_key = genesis.id_key,
-            Event::Name(event) => self.add_name(event.named, name),
+            Event::Name(event) => self.add_name(sequence, event.named, name),
             Event::Grant(grant) => {
                 self.sources[grant.source.0].grant = Some(grant.clone());
                 if grant.resets_baseline {
@@ -80,7 +77,8 @@ impl State {
                 }
             },
             Event::Unfreeze(unfreeze) => {
-                self.sources[unfreeze.source.0].frozen = false;
+                let source = &mut self.sources[unfreeze.source.0];
+                (source.frozen, source.revoked) = (false, false);
                 self.change_conduct(unfreeze.source, |conduct| conduct.forgive());
             }
             Event::Verdict(verdict) => self.link(sequence, verdict),
@@ -138,91 +136,26 @@ impl State {
                     (false, false, self.damaged.len())
             }
             Event::Dismiss(dismiss) => self.alerts.dismiss(dismiss.alert),
+            Event::Revoke(revoke) => self.revoke(sequence, revoke),
+            Event::Unrevoke(undo) => self.undo_revocation(undo.revocation),
+            Event::Erase(erase) => self.erase(erase),
+            Event::Purged(_) => self.unpurged = None,
         }
         Ok(())
     }
 
-    /// Whether all that `event` refers to exists, so that applying it cannot fail halfway.
-    fn fits(&self, event: &Event) -> bool {
-        let record =
-            |record: &RecordNo| self.rows.get(record.0 as usize).is_some_and(|row| row.exists());
-        let source = |source: &SourceNo| source.0 < self.sources.len();
-        let namespace = |namespace: &NamespaceNo| namespace.0 < self.namespaces.len();
-        let is_next = |number: u32, length: u32| {
-            number.checked_sub(length).is_some_and(|gap| gap < LARGEST_GAP)
-        };
-        match event {
-            Event::Name(name) => match name.named {
-                Named::Source(number, parent) => {
-                    is_next(number.0, self.sources.len()) && parent.iter().all(source)
-                }
-                Named::Namespace(number, parent) => {
-                    is_next(number.0, self.namespaces.len()) && parent.iter().all(namespace)
-                }
-                Named::Key(number, within) => {
-                    is_next(number.0, self.keys.len()) && namespace(&within)
-                }
-            },
-            Event::Grant(grant) => {
-                source(&grant.source)
-                    && grant.reads.iter().chain(&grant.writes).flatten().all(namespace)
-            }
-            Event::Put(put) => {
-                is_next(put.record.0, self.next_record().0)
-                    && source(&put.author)
-                    && namespace(&put.namespace)
-                    && put.key.is_none_or(|key| key.0 < self.keys.len())
-                    && put.state != RecordState::Lost
-            }
-            Event::Delete(delete) => record(&delete.record) && delete.by.iter().all(source),
-            Event::Undelete(event) => record(&event.record),
-            Event::Quarantine(event) => record(&event.record),
-            Event::Release(event) => record(&event.record),
-            Event::Reject(event) => record(&event.record),
-            Event::Attest(event) => record(&event.record),
-            Event::Reembed(event) => record(&event.record),
-            Event::Broken(event) => record(&event.record),
-            Event::Expire(expire) => expire.records.iter().all(record),
-            Event::Volatile(event) => event.key.0 < self.keys.len(),
-            Event::Watch(watch) => source(&watch.source) && namespace(&watch.tenant),
-            Event::Freeze(freeze) => source(&freeze.source) && freeze.tenant.iter().all(namespace),
-            Event::Unfreeze(unfreeze) => source(&unfreeze.source),
-            Event::Verdict(verdict) => record(&verdict.older) && record(&verdict.newer),
-            Event::Examined(examined) => {
-                examined.records.iter().all(|(examined, _)| record(examined))
-            }
-            Event::Cluster(cluster) => {
-                record(&cluster.founder)
-                    && !cluster.records.is_empty()
-                    && cluster.records.iter().all(record)
-            }
-            Event::Outcome(outcome) => {
-                source(&outcome.by) && outcome.changes.iter().all(|change| record(&change.record))
-            }
-            Event::Genesis(_)
-            | Event::PolicyChange(_)
-            | Event::VectorSpace(_)
-            | Event::Snapshot(_)
-            | Event::Degrade(_)
-            | Event::Accept(_)
-            | Event::Dismiss(_) => true,
-        }
-    }
-
-    fn add_name(&mut self, named: Named, name: Option<String>) {
+    fn add_name(&mut self, sequence: Sequence, named: Named, name: Option<String>) {
         match named {
             Named::Source(number, parent) => {
-                self.sources.fill_to(number.0);
-                self.sources.push(name, Source { parent, ..Source::default() });
+                self.sources.push(number.0, sequence, name, Source { parent, ..Source::default() });
                 parent.into_iter().for_each(|parent| self.sources[parent.0].labels += 1);
             }
             Named::Namespace(number, parent) => {
-                self.namespaces.fill_to(number.0);
-                self.namespaces.push(name, Namespace { parent });
+                self.namespaces.push(number.0, sequence, name, Namespace { parent });
             }
             Named::Key(number, namespace) => {
-                self.keys.fill_to(number.0);
-                self.keys.push(name.map(|name| qualified_key(namespace, &name)), Key::default());
+                let name = name.map(|name| qualified_key(namespace, &name));
+                self.keys.push(number.0, sequence, name, Key::within(namespace));
             }
         }
     }

@@ -104,10 +104,7 @@ impl State {
             *self.moves.1.entry((reporter, change.record)).or_default() += 1;
             let details = self.row_mut(change.record).details_mut();
             let factor = change.trust / std::mem::replace(&mut details.outcome_trust, change.trust);
-            match details.reports.iter_mut().find(|(root, _)| *root == reporter) {
-                Some((_, product)) => *product *= factor,
-                None => details.reports.push((reporter, factor)),
-            }
+            details.count_report(reporter, factor);
             // One report is one citation of a root, and a lower tier has no say in its track record.
             let row = self.row(change.record);
             if change.cited && row.root != reporter && row.tier <= self.tier_of(outcome.by) {

@@ -19,6 +19,9 @@ impl State {
             reasons: put.reasons.clone(),
             ancestor: self.ancestor_through(&parents),
             replaces,
+            origin: replaces
+                .filter(|_| put.key.is_none())
+                .map(|older| self.row(older).details().origin.unwrap_or(older)),
             baseline: match put.key {
                 Some(key) => self.keys[key.0].baseline.filter(|_| put.drift.is_some()),
                 None => replaces
@@ -120,6 +123,10 @@ impl State {
                 Some(distance) => key.spent = key.spent.after(distance, now),
                 None => (key.baseline, key.spent) = (Some(record), Spent::default()),
             }
+            // The key may have been written while the record was held.
+            if replaced.is_some_and(|replaced| replaced < record) {
+                self.row_mut(record).details_mut().replaces = replaced;
+            }
         }
         if let Some(replaced) =
             replaced.filter(|&replaced| self.row(replaced).state == RecordState::Live)
@@ -134,7 +141,8 @@ impl State {
         let (tenant, key) = (self.row(record).tenant, self.row(record).key);
         if !delete.held {
             self.set_state(record, RecordState::Deleted);
-            self.row_mut(record).details_mut().deleted_by = delete.by;
+            let details = self.row_mut(record).details_mut();
+            (details.deleted_by, details.deleted_at) = (delete.by, now);
         }
         let Some(by) = delete.by else {
             // Only the value takes the attestation with it, not a version from history.
@@ -164,6 +172,11 @@ impl State {
         if row.details().deleted_by.is_some_and(|deleter| self.root_of(deleter) == row.root) {
             self.row_mut(record).details_mut().since = Some(RecordNo(self.next_record().0 - 1));
         }
+        self.bring_back(record);
+    }
+
+    /// Returns a record that was away to the state that its span gives it.
+    pub(super) fn bring_back(&mut self, record: RecordNo) {
         let details = self.row_mut(record).details_mut();
         details.was_undeleted = true;
         let state = match details.live_until {
@@ -228,16 +241,19 @@ impl State {
         let row = self.row_mut(record);
         if let Some(key) = row.key {
             let details = row.details_mut();
-            (details.baseline, details.reasons) = (None, Vec::new());
+            (details.baseline, details.reasons, details.was_attested) = (None, Vec::new(), true);
             self.keys[key.0].attested = true;
             self.take_place(record, None);
         }
     }
 
     /// Every change of a record's state passes here, which keeps the sets of records in step.
-    fn set_state(&mut self, record: RecordNo, state: RecordState) {
+    pub(super) fn set_state(&mut self, record: RecordNo, state: RecordState) {
         let now = self.now;
         let row = self.row_mut(record);
+        if row.state == RecordState::Erased {
+            return;
+        }
         let before = std::mem::replace(&mut row.state, state);
         let (tenant, root, expires_at) = (row.tenant, row.root, row.details().expires_at);
         if state == RecordState::Live {

@@ -5,8 +5,12 @@
 mod alerts;
 mod apply;
 mod conduct;
+mod erasure;
+mod fits;
 mod lifecycle;
+mod lineage;
 mod names;
+mod revocations;
 mod row;
 mod sources;
 
@@ -21,7 +25,8 @@ use vouchmem_index::Doc;
 use vouchmem_policy::drift::Spent;
 use vouchmem_types::{
     Conversation, Digest, KeyNo, NamespaceNo, Reason, RecordId, RecordNo, Sequence, SourceNo, Tier,
-    Timestamp, event::VectorSpace,
+    Timestamp,
+    event::{Erase, VectorSpace},
 };
 
 pub(crate) use alerts::{AlertRow, Alerts};
@@ -31,7 +36,7 @@ pub(crate) use row::{Row, StoredVector, UNEXAMINED};
 pub(crate) use sources::{AGENT, BUILT_IN, Source};
 
 /// The version of this module's encoding in a snapshot. Raise it with any change to a field.
-pub(crate) const LAYOUT: u8 = 3;
+pub(crate) const LAYOUT: u8 = 4;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -53,6 +58,11 @@ pub(crate) struct State {
     pub quarantined: BTreeSet<RecordNo>,
     pub held_deletes: BTreeMap<RecordNo, Vec<HeldDelete>>,
     pub alerts: Alerts,
+    /// By the position of their entries.
+    pub revocations: BTreeMap<Sequence, revocations::RevocationRow>,
+    pub erased_records: usize,
+    /// While erased bytes may still be in some file: the tenants whose indexes held them.
+    pub unpurged: Option<BTreeSet<NamespaceNo>>,
     /// The receipts that have been reported on.
     pub reported: BTreeSet<u128>,
     /// How often each root has moved each record's trust, on the day of the last report.
@@ -76,8 +86,9 @@ pub(crate) struct Namespace {
     pub parent: Option<NamespaceNo>,
 }
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Key {
+    pub namespace: NamespaceNo,
     /// The last version that was admitted, whatever has become of it.
     pub head: Option<RecordNo>,
     pub baseline: Option<RecordNo>,
@@ -86,6 +97,12 @@ pub(crate) struct Key {
     pub attested: bool,
     pub volatile: bool,
     pub spent: Spent,
+}
+
+impl Key {
+    fn within(namespace: NamespaceNo) -> Self {
+        Self { namespace, ..Self::default() }
+    }
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -192,7 +209,14 @@ impl State {
     }
 
     pub fn key_name(&self, key: KeyNo) -> &str {
-        self.keys.name(key.0).split_once(' ').map_or("", |(_, name)| name)
+        self.keys.name(key.0).split_once(' ').map_or(names::NAMELESS, |(_, name)| name)
+    }
+
+    /// The entries to which the names that `erase` destroys are attached.
+    pub fn name_entries(&self, erase: &Erase) -> impl Iterator<Item = Sequence> {
+        (erase.keys.iter().filter_map(|key| self.keys.entry(key.0)))
+            .chain(erase.namespaces.iter().filter_map(|inner| self.namespaces.entry(inner.0)))
+            .chain(erase.labels.iter().filter_map(|label| self.sources.entry(label.0)))
     }
 
     /// Whether the key, or a prefix of it that ends in `/`, has been declared volatile.

@@ -53,6 +53,8 @@ pub(crate) struct Details {
     pub ancestor: Option<(RecordNo, u8)>,
     pub has_children: bool,
     pub replaces: Option<RecordNo>,
+    /// With no key, its first version.
+    pub origin: Option<RecordNo>,
     /// The version that took its place.
     pub successor: Option<RecordNo>,
     /// The version that it was measured against.
@@ -64,7 +66,11 @@ pub(crate) struct Details {
     pub live_until: Option<Timestamp>,
     /// `None` for the operator.
     pub deleted_by: Option<SourceNo>,
+    pub deleted_at: Timestamp,
     pub was_undeleted: bool,
+    pub was_attested: bool,
+    /// The state that it was revoked from, and how many revocations cover it.
+    pub pulled: Option<(RecordState, u32)>,
     /// The point since which it has made its claim, if that is not its own writing.
     pub since: Option<RecordNo>,
     /// The records that contradict it, and that agree with it, oldest first.
@@ -84,13 +90,17 @@ static NO_DETAILS: Details = Details {
     ancestor: None,
     has_children: false,
     replaces: None,
+    origin: None,
     successor: None,
     baseline: None,
     expires_at: None,
     live_from: None,
     live_until: None,
     deleted_by: None,
+    deleted_at: Timestamp::MAX,
     was_undeleted: false,
+    was_attested: false,
+    pulled: None,
     since: None,
     opponents: Vec::new(),
     allies: Vec::new(),
@@ -103,6 +113,15 @@ static NO_DETAILS: Details = Details {
 impl Default for Details {
     fn default() -> Self {
         NO_DETAILS.clone()
+    }
+}
+
+impl Details {
+    pub(super) fn count_report(&mut self, reporter: SourceNo, factor: f32) {
+        match self.reports.iter_mut().find(|(root, _)| *root == reporter) {
+            Some((_, product)) => *product *= factor,
+            None => self.reports.push((reporter, factor)),
+        }
     }
 }
 
@@ -125,6 +144,11 @@ impl Row {
     /// False for the stand-in of a record whose entry is damaged.
     pub fn exists(&self) -> bool {
         self.state != RecordState::Lost
+    }
+
+    /// Whether it should have a content.
+    pub fn is_stored(&self) -> bool {
+        !matches!(self.state, RecordState::Lost | RecordState::Erased)
     }
 
     pub fn is_live(&self) -> bool {

@@ -15,11 +15,12 @@ pub(crate) const AGENT: SourceNo = SourceNo(1);
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Source {
     pub parent: Option<SourceNo>,
-    /// `None` only if damage to the log has lost it.
+    /// `None` for an erased label, or if damage to the log has lost it.
     pub grant: Option<Grant>,
     pub labels: u32,
     /// By the operator, in every tenant.
     pub frozen: bool,
+    pub revoked: bool,
 }
 
 impl State {
@@ -89,6 +90,10 @@ impl State {
         })
     }
 
+    pub fn is_revoked(&self, source: SourceNo) -> bool {
+        self.source_chain(source).any(|above| self.sources[above.0].revoked)
+    }
+
     /// What stands against `source` using the namespace at `path`, which need not exist yet.
     pub fn standing(
         &self,
@@ -99,6 +104,7 @@ impl State {
     ) -> Standing {
         let mut standing = Standing {
             frozen: self.is_frozen(source, self.tenant_named(path)),
+            revoked: self.is_revoked(source),
             ..Standing::default()
         };
         for grant in self.grants(source) {

@@ -22,6 +22,7 @@ pub(crate) struct Draft {
     pub expiry: Option<Expiry>,
     pub parents: Vec<RecordId>,
     pub expect: Option<Expect>,
+    pub untrusted: bool,
     /// The record without a key that this is an update of.
     pub updates: Option<RecordId>,
     /// Whether it is an update that changes the vector, and so no duplicate whatever its content.
@@ -56,6 +57,7 @@ impl Draft {
             expiry: memory.expiry,
             parents: memory.parents,
             expect: memory.expect,
+            untrusted: memory.untrusted,
             updates: None,
             moves_vector: false,
             imported: None,

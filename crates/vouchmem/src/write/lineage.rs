@@ -49,8 +49,10 @@ impl Commit<'_> {
         let rights = declared.iter().map(|&parent| state.row(parent)).map(|row| {
             if state.is_own(session.source, row) { row.declared_tier } else { row.tier }
         });
-        let declared_tier =
-            rights.chain(draft.imported.map(|(tier, _)| tier)).fold(source_tier, Tier::min);
+        let declared_tier = rights
+            .chain(draft.imported.map(|(tier, _)| tier))
+            .chain(draft.untrusted.then_some(Tier::Untrusted))
+            .fold(source_tier, Tier::min);
         let is_tainted = draft.imported.is_none() && taint::applies_to(self.policy(), source_tier);
         let mut read =
             if is_tainted { self.read_before(session, draft, source_tier) } else { Vec::new() };

@@ -83,7 +83,7 @@ impl Session {
             for (n, draft) in drafts.iter().enumerate() {
                 let is_repeated = draft.key.as_deref().is_some_and(|key| !keys.insert(key));
                 commit
-                    .check_preconditions(self, draft, is_repeated)
+                    .check_preconditions(self, draft, n, is_repeated)
                     .map_err(|error| error.at_item(n))?;
             }
             commit.enter_space(space)?;
@@ -97,6 +97,7 @@ impl Commit<'_> {
         &self,
         session: &Session,
         draft: &Draft,
+        earlier_in_batch: usize,
         key_is_repeated: bool,
     ) -> Result<()> {
         let state = self.state();
@@ -122,7 +123,9 @@ impl Commit<'_> {
         let held = state
             .conduct_in(state.tenant_named(&draft.namespace), state.root_of(session.source))
             .quarantined;
-        if held as usize >= limits::QUARANTINED && self.decide(session, draft)?.verdict.held {
+        if held as usize + earlier_in_batch >= limits::QUARANTINED
+            && self.decide(session, draft)?.verdict.held
+        {
             return Err(Error::QuarantineFull);
         }
         Ok(())

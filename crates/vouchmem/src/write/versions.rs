@@ -107,8 +107,8 @@ impl Commit<'_> {
             attested: key.attested,
             volatile: state.is_volatile_draft(draft),
         };
-        let distance =
-            rights.keeps_baseline().then(|| (1.0 - similarity(&view, draft, replaced)).max(0.0));
+        let distance = (rights.keeps_baseline() && state.row(baseline).is_stored())
+            .then(|| (1.0 - similarity(&view, draft, replaced)).max(0.0));
         let change = distance
             .map(|distance| {
                 self.change(&view, draft, baseline, key.spent.after(distance, self.now))
