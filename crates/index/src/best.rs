@@ -45,12 +45,18 @@ pub(crate) struct Best {
     repeats: bool,
     ranks: Vec<Rank>,
     floor: Rank,
+    /// The length of `ranks` after the last trim.
+    trimmed: usize,
 }
 
 impl Best {
     /// `k` is at least 1.
     pub fn new(k: usize, repeats: bool) -> Self {
-        Self { k, repeats, ranks: Vec::with_capacity(128), floor: Rank::LOWEST }
+        Self { k, repeats, ranks: Vec::with_capacity(128), floor: Rank::LOWEST, trimmed: 0 }
+    }
+
+    pub fn k(&self) -> usize {
+        self.k
     }
 
     /// False if offering the document would change nothing.
@@ -75,6 +81,14 @@ impl Best {
         (self.ranks.len() == self.k).then(|| self.floor.score())
     }
 
+    /// A score that `k` documents reach. It lags behind [`floor`](Self::floor), and costs little to ask for often.
+    pub fn known_floor(&mut self) -> Option<f32> {
+        if self.ranks.len() - self.trimmed > self.k / 2 {
+            self.trim();
+        }
+        (self.floor > Rank::LOWEST).then(|| self.floor.score())
+    }
+
     /// The best documents so far, in no order.
     pub fn docs(&mut self) -> impl Iterator<Item = Doc> {
         self.trim();
@@ -89,6 +103,9 @@ impl Best {
     }
 
     fn trim(&mut self) {
+        if self.ranks.len() == self.trimmed {
+            return;
+        }
         if self.repeats {
             self.ranks.sort_unstable_by_key(|&rank| (rank.id(), Reverse(rank)));
             self.ranks.dedup_by_key(|rank| rank.id());
@@ -98,5 +115,6 @@ impl Best {
                 *self.ranks.select_nth_unstable_by_key(self.k - 1, |&rank| Reverse(rank)).1;
             self.ranks.truncate(self.k);
         }
+        self.trimmed = self.ranks.len();
     }
 }

@@ -167,6 +167,14 @@ impl Index {
         self.fields.present(field)
     }
 
+    /// The documents, hidden ones too, that are not in `docs`. Much quicker than taking them from a range.
+    pub fn all_but(&self, docs: &DocSet) -> DocSet {
+        // A range would be kept as runs, which are slow to take scattered documents from.
+        let mut bits = vec![u8::MAX; self.len() / 8];
+        bits.push((1 << (self.len() % 8)) - 1);
+        DocSet::from_lsb0_bytes(0, &bits) - docs
+    }
+
     /// Whether [`due_build`](Self::due_build) has work. Looks at a few counters only.
     pub fn needs_build(&self) -> bool {
         self.vectors.needs_build()
@@ -208,10 +216,13 @@ impl Index {
     pub fn load(folder: &Path, manifest: &[u8], options: Options) -> Result<Self, Error> {
         let manifest: Manifest = disk::unseal(manifest)?;
         let mut loader = Loader::new(folder);
-        let visible = loader.value(&manifest.visible)?;
+        let visible: DocSet = loader.value(&manifest.visible)?;
+        let vectors = Vectors::load(&mut loader, &manifest.vectors, &visible, options)?;
+        let docs = vectors.rows().doc_count();
+        disk::ensure(visible.max().is_none_or(|last| last < docs))?;
         Ok(Self {
-            vectors: Vectors::load(&mut loader, &manifest.vectors, &visible, options)?,
-            keywords: Keywords::load(&mut loader, &manifest.keywords, &visible)?,
+            vectors,
+            keywords: Keywords::load(&mut loader, &manifest.keywords, docs, &visible)?,
             fields: Fields::load(&mut loader, &manifest.fields)?,
             visible,
             inventory: loader.finish(),

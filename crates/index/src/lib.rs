@@ -25,17 +25,29 @@ mod keyword;
 mod vector;
 
 pub use best::Scored;
+#[doc(hidden)]
+pub use disk::with_checksum;
 pub use error::Error;
 pub use field::Key;
 pub use index::{Document, Index, Options};
 pub use keyword::Terms;
-pub use vector::{Build, Built, Code};
+pub use vector::{Build, Built, Code, instruction_set};
 
 /// A document's number: dense, in order of [`Index::add`], from 0.
 pub type Doc = u32;
 
 /// A set of documents.
 pub type DocSet = roaring::RoaringBitmap;
+
+/// The places of the set bits, lowest first.
+#[inline(always)]
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(lowest)
+    })
+}
 
 /// Those of `docs` that are not `visible`.
 fn hidden(docs: std::ops::Range<Doc>, visible: &DocSet) -> DocSet {

@@ -9,6 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use memmap2::{Mmap, MmapOptions};
 
 use super::manifest::Hash;
+use crate::Error;
 
 /// One cache line, and the unit of the SIMD kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -64,6 +65,11 @@ impl Blob {
     #[inline]
     pub fn items<T: Pod>(&self) -> &[T] {
         bytemuck::cast_slice(self.bytes)
+    }
+
+    /// The items, unless the size is no multiple of theirs.
+    pub fn checked<T: Pod>(&self) -> Result<&[T], Error> {
+        bytemuck::try_cast_slice(self.bytes).map_err(|_| Error::Manifest)
     }
 
     pub fn size(&self) -> usize {

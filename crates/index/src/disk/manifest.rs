@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 
 /// Changes with any layout, with the rotation, and with the analysis of text.
-const FORMAT: &str = "vouchmem index 1";
+const FORMAT: &str = "vouchmem index 2";
 
 pub(super) type Hash = [u8; blake3::OUT_LEN];
 
@@ -29,13 +29,23 @@ pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
     }
 }
 
+/// Anyone can compute a checksum, so what is loaded must also make sense.
+pub(crate) fn ensure(holds: bool) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(Error::Manifest) }
+}
+
 fn checksum(body: &[u8]) -> Hash {
     blake3::derive_key(FORMAT, body)
 }
 
 pub(crate) fn seal(manifest: &impl Serialize) -> Result<Vec<u8>, Error> {
-    let body = encode(manifest)?;
-    Ok([&checksum(&body)[..], &body].concat())
+    Ok(with_checksum(&encode(manifest)?))
+}
+
+/// A manifest with this body. Lets a fuzzer reach what lies behind the checksum.
+#[doc(hidden)]
+pub fn with_checksum(body: &[u8]) -> Vec<u8> {
+    [&checksum(body)[..], body].concat()
 }
 
 pub(crate) fn unseal<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {

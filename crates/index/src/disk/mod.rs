@@ -8,4 +8,5 @@ mod manifest;
 pub(crate) use blob::{Blob, Line};
 pub(crate) use column::{Column, SavedColumn};
 pub(crate) use folder::{Inventory, Loader, Saver};
-pub(crate) use manifest::{Part, seal, unseal};
+pub use manifest::with_checksum;
+pub(crate) use manifest::{Part, ensure, seal, unseal};

@@ -1,5 +1,6 @@
 //! The documents that share one value. Most values have one document or very many.
 
+use roaring::MultiOps;
 use smallvec::SmallVec;
 
 use crate::{Doc, DocSet};
@@ -9,17 +10,11 @@ const FEW: usize = 16;
 const LIST: u8 = 0;
 const BITMAP: u8 = 1;
 
-/// A set of documents under construction: those in `listed` and those in `set`.
+/// The documents of one value, as they arrive: those in `listed` or those in `set`.
 #[derive(Default)]
 pub(super) struct Docs {
     listed: SmallVec<[Doc; 4]>,
     set: DocSet,
-}
-
-impl From<DocSet> for Docs {
-    fn from(set: DocSet) -> Self {
-        Self { listed: SmallVec::new(), set }
-    }
 }
 
 impl Docs {
@@ -36,23 +31,42 @@ impl Docs {
             }
         }
     }
+}
 
-    pub fn add(&mut self, other: &Self) {
-        self.listed.extend_from_slice(&other.listed);
-        self.set |= &other.set;
+/// A union under way.
+#[derive(Default)]
+pub(super) struct Union<'a> {
+    listed: SmallVec<[Doc; FEW]>,
+    owned: Vec<DocSet>,
+    borrowed: Vec<&'a DocSet>,
+}
+
+impl From<Docs> for Union<'_> {
+    fn from(Docs { listed, set }: Docs) -> Self {
+        let owned = Vec::from_iter((!set.is_empty()).then_some(set));
+        Self { listed: SmallVec::from_slice(&listed), owned, borrowed: Vec::new() }
+    }
+}
+
+impl<'a> Union<'a> {
+    pub fn add(&mut self, docs: &'a Docs) {
+        self.listed.extend_from_slice(&docs.listed);
+        self.borrowed.extend((!docs.set.is_empty()).then_some(&docs.set));
     }
 
+    /// Bytes that `encode` did not write, which only a forged checksum lets through, add nothing.
     pub fn add_encoded(&mut self, bytes: &[u8]) {
-        if let [LIST, list @ ..] = bytes {
-            self.listed.extend(list.as_chunks().0.iter().map(|&doc| Doc::from_le_bytes(doc)));
-        } else {
-            self.set |= DocSet::deserialize_unchecked_from(&bytes[1..])
-                .expect("`encode` wrote these checksummed bytes");
+        match bytes {
+            [LIST, list @ ..] => {
+                self.listed.extend(list.as_chunks().0.iter().map(|&doc| Doc::from_le_bytes(doc)))
+            }
+            [BITMAP, bitmap @ ..] => self.owned.extend(DocSet::deserialize_from(bitmap)),
+            _ => {}
         }
     }
 
     pub fn encode(self, bytes: &mut Vec<u8>) {
-        if self.set.is_empty() && self.listed.len() <= FEW {
+        if self.owned.is_empty() && self.borrowed.is_empty() && self.listed.len() <= FEW {
             bytes.push(LIST);
             bytes.extend(self.listed.iter().flat_map(|doc| doc.to_le_bytes()));
         } else {
@@ -64,15 +78,25 @@ impl Docs {
     }
 
     pub fn into_set(mut self) -> DocSet {
-        let Some(&last) = self.listed.iter().max() else { return self.set };
-        // Setting bits beats sorting once the list is long against the span that it covers.
-        if self.listed.len() > last as usize / 256 + FEW {
-            let mut bits = vec![0u8; last as usize / 8 + 1];
-            self.listed.iter().for_each(|&doc| bits[doc as usize / 8] |= 1 << (doc % 8));
-            return DocSet::from_lsb0_bytes(0, &bits) | self.set;
+        let listed = set_of(&mut self.listed);
+        let sets = self.owned.iter().chain(self.borrowed.iter().copied());
+        if self.owned.len() + self.borrowed.len() > 2 {
+            // Unites them in one bitmap, where one at a time would merge ever longer lists.
+            return sets.chain([&listed]).union();
         }
-        self.listed.sort_unstable();
-        self.set.extend(self.listed);
-        self.set
+        let set = self.owned.into_iter().fold(listed, |set, other| set | other);
+        self.borrowed.into_iter().fold(set, |set, other| set | other)
     }
+}
+
+fn set_of(list: &mut [Doc]) -> DocSet {
+    let Some(&last) = list.iter().max() else { return DocSet::new() };
+    // Setting bits beats sorting once the list is long against the span that it covers.
+    if list.len() > last as usize / 256 + FEW {
+        let mut bits = vec![0u8; last as usize / 8 + 1];
+        list.iter().for_each(|&doc| bits[doc as usize / 8] |= 1 << (doc % 8));
+        return DocSet::from_lsb0_bytes(0, &bits);
+    }
+    list.sort_unstable();
+    list.iter().collect()
 }

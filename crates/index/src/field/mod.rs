@@ -3,25 +3,26 @@
 mod docs;
 mod key;
 mod run;
+mod tail;
 
-use std::collections::BTreeMap;
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 
-use crate::disk::{Loader, Part, Saver};
+use crate::disk::{Loader, Part, Saver, ensure};
 use crate::{Doc, DocSet, Error};
-use docs::Docs;
+use docs::Union;
 pub use key::Key;
 use key::{Encoded, Kind};
 use run::Run;
+use tail::Tail;
 
-/// The bytes of keys added at which the map becomes a run.
-const TAIL_BYTES: usize = 512 << 10;
+/// The size at which the tail becomes a run.
+const TAIL_BYTES: usize = 256 << 10;
 /// Runs are not merged past this many bytes, which bounds the pause in `add`.
 const LARGEST_RUN: usize = 32 << 20;
-/// A value with this many documents is common, and this many such values are remembered.
+/// A value or range with this many documents is common, and this many of those are remembered.
 const COMMON_DOCS: u64 = 512;
 const MOST_REMEMBERED: usize = 64;
 
@@ -29,10 +30,9 @@ const MOST_REMEMBERED: usize = 64;
 pub(crate) struct Fields {
     numbers: foldhash::HashMap<String, u32>,
     runs: Vec<Run>,
-    /// What the runs hold for common values that were looked up lately, already united.
-    common: RwLock<foldhash::HashMap<Encoded, DocSet>>,
-    tail: BTreeMap<Encoded, Docs>,
-    tail_bytes: usize,
+    /// What the runs hold for common values and ranges that were looked up lately, already united.
+    common: RwLock<foldhash::HashMap<(Encoded, Encoded), DocSet>>,
+    tail: Tail,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,22 +49,18 @@ impl Fields {
                 self.numbers.insert(name.clone(), next);
                 next
             });
-            for encoded in key.encode(field).into_iter().chain([Kind::Present.start(field)]) {
-                self.tail_bytes += encoded.len();
-                self.tail.entry(encoded).or_default().push(doc);
-            }
+            self.tail.add(field, key.encode(field), doc);
         }
-        if self.tail_bytes >= TAIL_BYTES {
+        if self.tail.size >= TAIL_BYTES {
             self.freeze();
         }
     }
 
     fn freeze(&mut self) {
-        if self.tail.is_empty() {
+        if self.tail.size == 0 {
             return;
         }
-        let mut run = Run::new(std::mem::take(&mut self.tail));
-        self.tail_bytes = 0;
+        let mut run = std::mem::take(&mut self.tail).into_run();
         self.common.get_mut().clear();
         while let Some(older) = self.runs.pop_if(|older| {
             older.0.size() <= 2 * run.0.size() && older.0.size() + run.0.size() <= LARGEST_RUN
@@ -80,29 +76,7 @@ impl Fields {
 
     /// The documents under the one key that `key` gives for the field's number.
     fn exactly(&self, field: &str, key: impl FnOnce(u32) -> Option<Encoded>) -> DocSet {
-        let Some(key) = self.numbers.get(field).and_then(|&field| key(field)) else {
-            return DocSet::new();
-        };
-        let remembered = self.common.read().get(&key).cloned();
-        let mut docs = Docs::from(remembered.unwrap_or_else(|| self.unite(&key)));
-        if let Some(latest) = self.tail.get(&key) {
-            docs.add(latest);
-        }
-        docs.into_set()
-    }
-
-    fn unite(&self, key: &Encoded) -> DocSet {
-        let (mut docs, end) = (Docs::default(), followed_by(key.clone(), 0));
-        self.runs.iter().for_each(|run| run.gather(key, &end, &mut docs));
-        let set = docs.into_set();
-        if set.len() >= COMMON_DOCS {
-            let mut common = self.common.write();
-            if common.len() == MOST_REMEMBERED {
-                common.clear();
-            }
-            common.insert(key.clone(), set.clone());
-        }
-        set
+        self.between(field, |field| key(field).map(|key| (key.clone(), followed_by(key, 0))))
     }
 
     pub fn range(&self, field: &str, low: Bound<&Key>, high: Bound<&Key>) -> DocSet {
@@ -147,14 +121,30 @@ impl Fields {
         field: &str,
         bounds: impl FnOnce(u32) -> Option<(Encoded, Encoded)>,
     ) -> DocSet {
-        let mut docs = Docs::default();
-        if let Some((start, end)) = self.numbers.get(field).and_then(|&field| bounds(field))
-            && start < end
-        {
-            self.runs.iter().for_each(|run| run.gather(&start, &end, &mut docs));
-            self.tail.range(start..end).for_each(|(_, latest)| docs.add(latest));
+        let Some(&field) = self.numbers.get(field) else { return DocSet::new() };
+        let Some(keys) = bounds(field).filter(|(start, end)| start < end) else {
+            return DocSet::new();
+        };
+        let remembered = self.common.read().get(&keys).cloned();
+        let older = remembered.unwrap_or_else(|| self.unite(&keys));
+        let mut latest = Union::default();
+        self.tail.gather(field, keys.0, keys.1, &mut latest);
+        older | latest.into_set()
+    }
+
+    /// What the runs hold for a range of keys.
+    fn unite(&self, keys: &(Encoded, Encoded)) -> DocSet {
+        let mut docs = Union::default();
+        self.runs.iter().for_each(|run| run.gather(&keys.0, &keys.1, &mut docs));
+        let set = docs.into_set();
+        if set.len() >= COMMON_DOCS {
+            let mut common = self.common.write();
+            if common.len() == MOST_REMEMBERED {
+                common.clear();
+            }
+            common.insert(keys.clone(), set.clone());
         }
-        docs.into_set()
+        set
     }
 
     pub fn save(&mut self, saver: &mut Saver) -> Result<SavedFields, Error> {
@@ -168,9 +158,15 @@ impl Fields {
 
     pub fn load(loader: &mut Loader, saved: &SavedFields) -> Result<Self, Error> {
         let names: Vec<String> = loader.value(&saved.names)?;
-        let runs =
-            saved.runs.iter().map(|part| loader.blob(part).map(Run)).collect::<Result<_, _>>()?;
-        Ok(Self { numbers: names.into_iter().zip(0..).collect(), runs, ..Self::default() })
+        let runs = saved
+            .runs
+            .iter()
+            .map(|part| Run::load(loader.blob(part)?))
+            .collect::<Result<_, _>>()?;
+        let count = names.len();
+        let numbers: foldhash::HashMap<_, _> = names.into_iter().zip(0..).collect();
+        ensure(numbers.len() == count)?;
+        Ok(Self { numbers, runs, ..Self::default() })
     }
 }
 

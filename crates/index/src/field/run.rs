@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::docs::Docs;
-use crate::disk::Blob;
+use super::docs::{Docs, Union};
+use crate::Error;
+use crate::disk::{Blob, ensure};
 
 /// Keys and values alternate, padded to four bytes; then come their `u32` offsets, and the number of entries.
 pub(super) struct Run(pub Blob);
@@ -33,9 +34,17 @@ impl Run {
     pub fn new(entries: impl IntoIterator<Item = (impl AsRef<[u8]>, Docs)>) -> Self {
         let mut writer = Writer::new(0);
         for (key, docs) in entries {
-            writer.push(key.as_ref(), |bytes| docs.encode(bytes));
+            writer.push(key.as_ref(), |bytes| Union::from(docs).encode(bytes));
         }
         writer.finish()
+    }
+
+    /// Checks that the offsets can be followed.
+    pub fn load(blob: Blob) -> Result<Self, Error> {
+        let (&count, words) = blob.checked::<u32>()?.split_last().ok_or(Error::Manifest)?;
+        let start = words.len().checked_sub(2 * count as usize + 1).ok_or(Error::Manifest)?;
+        ensure(words[start..].is_sorted() && words[words.len() - 1] as usize <= blob.size())?;
+        Ok(Self(blob))
     }
 
     fn table(&self) -> Table<'_> {
@@ -45,7 +54,7 @@ impl Run {
     }
 
     /// Adds the documents of the keys from `start` up to, but not including, `end`.
-    pub fn gather(&self, start: &[u8], end: &[u8], docs: &mut Docs) {
+    pub fn gather(&self, start: &[u8], end: &[u8], docs: &mut Union) {
         let table = self.table();
         let pairs = table.offsets.as_chunks().0;
         let first =
@@ -70,7 +79,7 @@ impl Run {
                 others.next();
             }
             if let Some(other_value) = shared {
-                let mut docs = Docs::default();
+                let mut docs = Union::default();
                 docs.add_encoded(value);
                 docs.add_encoded(other_value);
                 writer.push(key, |bytes| docs.encode(bytes));

@@ -3,6 +3,7 @@
 mod lexicon;
 mod postings;
 mod ranking;
+mod sweep;
 mod terms;
 mod vocabulary;
 mod word;
@@ -10,7 +11,7 @@ mod word;
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use crate::disk::{Column, Loader, Part, SavedColumn, Saver};
+use crate::disk::{Column, Loader, Part, SavedColumn, Saver, ensure};
 use crate::{Doc, DocSet, Error, hidden};
 use postings::Postings;
 pub use terms::Terms;
@@ -70,11 +71,11 @@ impl Keywords {
         let mut length = 0u16;
         for term in &terms.terms {
             let number = self.vocabulary.intern(Entry { hash: term.hash, family: term.family });
-            self.frequencies.resize(self.vocabulary.entries().len(), 0);
             self.postings.push(number, doc as Doc, term.count);
             self.contents.push(&[Occurrence { id: number, count: term.count }]);
             length = length.saturating_add(term.count.into());
         }
+        self.frequencies.resize(self.vocabulary.entries().len(), 0);
         self.starts.push(self.starts[doc] + terms.terms.len() as u64);
         self.lengths.push(length);
     }
@@ -106,6 +107,7 @@ impl Keywords {
     pub fn load(
         loader: &mut Loader,
         saved: &SavedKeywords,
+        docs: Doc,
         visible: &DocSet,
     ) -> Result<Self, Error> {
         let mut keywords = Self {
@@ -115,10 +117,13 @@ impl Keywords {
             lengths: loader.growing(&saved.lengths)?,
             ..Self::new()
         };
+        let Self { contents, starts, lengths, .. } = &keywords;
+        ensure(lengths.len() == docs as usize && starts.len() == lengths.len() + 1)?;
+        ensure(contents.width() == 1 && starts[0] == 0 && starts.is_sorted())?;
+        ensure(starts[docs as usize] == contents.len() as u64)?;
         // Counts every document, then takes the hidden ones out, as they are usually few.
-        let docs = keywords.len() as Doc;
         keywords.postings = Postings::after_load(docs);
-        keywords.frequencies = keywords.count_terms(docs);
+        keywords.frequencies = keywords.count_terms(docs).ok_or(Error::Manifest)?;
         keywords.visible_count = docs.into();
         keywords.visible_length = keywords.lengths.iter().map(|&length| u64::from(length)).sum();
         hidden(0..docs, visible).iter().for_each(|doc| keywords.visibility_changed(doc, false));

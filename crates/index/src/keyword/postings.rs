@@ -13,13 +13,27 @@ pub(super) struct Postings {
     loaded_docs: Doc,
     loaded: OnceLock<Inverted>,
     /// The lists of the documents added since.
-    added: Vec<SmallVec<[Occurrence; 3]>>,
+    added: Vec<Added>,
 }
 
-/// Every term's list, one after another, and where each ends.
+#[derive(Default)]
+struct Added {
+    list: SmallVec<[Occurrence; 3]>,
+    peak: u8,
+}
+
+/// A term's documents, ascending, in two lists.
+pub(super) struct Lists<'a> {
+    pub lists: [&'a [Occurrence]; 2],
+    /// The highest count in them.
+    pub peak: u8,
+}
+
+/// Every term's list, one after another, with its end and its highest count.
 struct Inverted {
     lists: Vec<Occurrence>,
     ends: Vec<usize>,
+    peaks: Vec<u8>,
 }
 
 impl Postings {
@@ -29,46 +43,54 @@ impl Postings {
 
     pub fn push(&mut self, term: u32, doc: Doc, count: u8) {
         if term as usize >= self.added.len() {
-            self.added.resize_with(term as usize + 1, SmallVec::new);
+            self.added.resize_with(term as usize + 1, Added::default);
         }
-        self.added[term as usize].push(Occurrence { id: doc, count });
+        let added = &mut self.added[term as usize];
+        added.list.push(Occurrence { id: doc, count });
+        added.peak = added.peak.max(count);
     }
 }
 
 impl Keywords {
-    /// A term's documents, ascending, in up to two lists.
-    pub(super) fn postings_of(&self, term: u32) -> impl Iterator<Item = &[Occurrence]> {
+    pub(super) fn postings_of(&self, term: u32) -> Lists<'_> {
         let Postings { loaded_docs, loaded, added } = &self.postings;
-        let Inverted { lists, ends } = loaded.get_or_init(|| self.invert(*loaded_docs));
+        let Inverted { lists, ends, peaks } = loaded.get_or_init(|| self.invert(*loaded_docs));
         let term = term as usize;
         let start = || term.checked_sub(1).map_or(0, |previous| ends[previous]);
-        let loaded = ends.get(term).map(|&end| &lists[start()..end]);
-        loaded.into_iter().chain(added.get(term).map(SmallVec::as_slice))
+        let (loaded, loaded_peak) =
+            ends.get(term).map(|&end| (&lists[start()..end], peaks[term])).unwrap_or_default();
+        let (added, added_peak) =
+            added.get(term).map(|it| (it.list.as_slice(), it.peak)).unwrap_or_default();
+        Lists { lists: [loaded, added], peak: loaded_peak.max(added_peak) }
     }
 
-    /// For each term, how many of the first `docs` documents have it.
-    pub(super) fn count_terms(&self, docs: Doc) -> Vec<u32> {
+    /// For each term, how many of the first `docs` documents have it. `None` if one has an unknown term.
+    pub(super) fn count_terms(&self, docs: Doc) -> Option<Vec<u32>> {
         let mut counts = vec![0; self.vocabulary.entries().len()];
-        let all = 0..self.starts[docs as usize] as usize;
-        self.contents.items(all).for_each(|term| counts[term.id as usize] += 1);
-        counts
+        let mut all = self.contents.items(0..self.starts[docs as usize] as usize);
+        all.try_for_each(|term| counts.get_mut(term.id as usize).map(|count| *count += 1))?;
+        Some(counts)
     }
 
     /// A counting sort of the terms of the first `docs` documents.
     fn invert(&self, docs: Doc) -> Inverted {
         let (mut ends, mut total) = (Vec::new(), 0);
-        for count in self.count_terms(docs) {
+        for count in self.count_terms(docs).expect("`load` checked the terms") {
             ends.push(total);
             total += count as usize;
         }
         let mut lists = vec![Occurrence { id: 0, count: 0 }; total];
+        let mut peaks = vec![1; ends.len()];
         for doc in 0..docs {
             self.contents.items(self.span(doc)).for_each(|term| {
                 let end = &mut ends[term.id as usize];
                 lists[*end] = Occurrence { id: doc, count: term.count };
                 *end += 1;
+                if term.count > 1 {
+                    peaks[term.id as usize] = term.count.max(peaks[term.id as usize]);
+                }
             });
         }
-        Inverted { lists, ends }
+        Inverted { lists, ends, peaks }
     }
 }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
+use super::sweep::Sweep;
 use super::word::Term;
 use super::{Keywords, Occurrence, Terms};
 use crate::best::Best;
@@ -19,37 +20,35 @@ const LONGEST: f32 = 16.0;
 const RELATIVE_WEIGHT: f32 = 0.5;
 /// A query term brings in at most this many of its family, the commonest.
 const MOST_RELATIVES: usize = 8;
-/// Scores are summed for this many consecutive documents at a time, in the first-level cache.
-const WINDOW: usize = 4096;
+/// A score of 1. Gains are whole numbers, so that their sum is the same in any order.
+pub(super) const FULL: u32 = 1 << 24;
 /// Reading one document's terms costs about as much as this many postings.
 const POSTINGS_PER_DOCUMENT: u64 = 24;
 
 /// A query against the statistics of the moment.
-struct Query {
-    /// Sorted by hash, as a document's terms are, so that every path sums in one order.
-    terms: Vec<Weighted>,
-    /// The sum of the idf of the query's own terms.
-    total: f32,
+pub(super) struct Query {
+    pub terms: Vec<Weighted>,
     length_factor: f32,
 }
 
-struct Weighted {
-    hash: u64,
-    number: u32,
-    weight: f32,
+pub(super) struct Weighted {
+    pub number: u32,
+    /// Its idf, as a share of `FULL`, which stands for the idf of the query's own terms.
+    pub weight: f32,
 }
 
 impl Query {
+    /// Never 0, and never more for a greater length or a lower count.
     #[inline]
-    fn gain(&self, weight: f32, count: u8, length: u16) -> f32 {
+    pub fn gain(&self, weight: f32, count: u8, length: u16) -> u32 {
         let count = f32::from(count);
         let for_length = (self.length_factor * f32::from(length)).min(K1 * B * LONGEST);
-        weight * count * (K1 + 1.0) / (count + K1 * (1.0 - B) + for_length)
+        ((weight * ((K1 + 1.0) * count / (count + K1 * (1.0 - B) + for_length))) as u32).max(1)
     }
+}
 
-    fn score(&self, sum: f32) -> f32 {
-        if sum > 0.0 { (sum / self.total).min(1.0) } else { 0.0 }
-    }
+pub(super) fn score(sum: u32) -> f32 {
+    sum.min(FULL) as f32 / FULL as f32
 }
 
 impl Keywords {
@@ -84,20 +83,17 @@ impl Keywords {
             let frequency = self.frequency(number);
             let own = weight * self.idf(frequency);
             total += own;
-            terms.extend(number.map(|number| Weighted { hash: term.hash, number, weight: own }));
+            terms.extend(number.map(|number| Weighted { number, weight: own }));
             for number in self.relatives(term) {
                 let idf = self.idf(frequency.max(self.frequency(Some(number))));
-                terms.push(Weighted {
-                    hash: self.hash(number),
-                    number,
-                    weight: RELATIVE_WEIGHT * weight * idf,
-                });
+                terms.push(Weighted { number, weight: RELATIVE_WEIGHT * weight * idf });
             }
         }
-        terms.sort_unstable_by_key(|term| (term.hash, Reverse(term.weight.to_bits())));
-        terms.dedup_by_key(|term| term.hash);
+        terms.sort_unstable_by_key(|term| (term.number, Reverse(term.weight.to_bits())));
+        terms.dedup_by_key(|term| term.number);
+        terms.iter_mut().for_each(|term| term.weight *= FULL as f32 / total);
         let mean_length = self.visible_length.max(1) as f32 / self.visible_count.max(1) as f32;
-        Query { terms, total, length_factor: K1 * B / mean_length }
+        Query { terms, length_factor: K1 * B / mean_length }
     }
 
     /// Scores documents one at a time, from their own terms.
@@ -108,7 +104,7 @@ impl Keywords {
             let Some(&length) = self.lengths.get(doc as usize) else { return 0.0 };
             let gain =
                 |&Occurrence { id, count }| Some(query.gain(*weights.get(&id)?, count, length));
-            query.score(self.contents.items(self.span(doc)).filter_map(gain).sum())
+            score(self.contents.items(self.span(doc)).filter_map(gain).fold(0, u32::saturating_add))
         }
     }
 
@@ -122,55 +118,17 @@ impl Keywords {
         }
         let query = self.prepare(query);
         let mut best = Best::new(k, false);
-        let lists_of =
-            |term: &Weighted| self.postings_of(term.number).zip(std::iter::repeat(term.weight));
-        let lists: Vec<_> = query.terms.iter().flat_map(lists_of).collect();
-        if scope.len() * POSTINGS_PER_DOCUMENT
-            < lists.iter().map(|(list, _)| list.len() as u64).sum()
-        {
+        let sweep = Sweep::new(self, &query);
+        if scope.len() * POSTINGS_PER_DOCUMENT < sweep.postings() as u64 {
             let scorer = self.scorer(&query);
             let scored = scope.iter().map(|doc| (doc, scorer(doc)));
             scored
                 .filter(|&(_, score)| score > 0.0)
                 .for_each(|(doc, score)| best.offer(doc, score));
         } else {
-            self.sum_postings(&query, lists, scope, &mut best);
+            sweep.run(scope, &mut best);
         }
         best.finish()
-    }
-
-    fn sum_postings(
-        &self,
-        query: &Query,
-        mut lists: Vec<(&[Occurrence], f32)>,
-        scope: &DocSet,
-        best: &mut Best,
-    ) {
-        let mut sums = [0.0f32; WINDOW];
-        let mut touched = [0u64; WINDOW / 64];
-        while let Some(first) = lists.iter().filter_map(|(list, _)| Some(list.first()?.id)).min() {
-            for (list, weight) in &mut lists {
-                while let [Occurrence { id: doc, count }, ref rest @ ..] = **list
-                    && ((doc - first) as usize) < WINDOW
-                {
-                    let slot = (doc - first) as usize;
-                    sums[slot] += query.gain(*weight, count, self.lengths[doc as usize]);
-                    touched[slot / 64] |= 1 << (slot % 64);
-                    *list = rest;
-                }
-            }
-            for (word, bits) in touched.iter_mut().enumerate() {
-                while *bits != 0 {
-                    let slot = word * 64 + bits.trailing_zeros() as usize;
-                    *bits &= *bits - 1;
-                    let (doc, score) =
-                        (first + slot as Doc, query.score(std::mem::take(&mut sums[slot])));
-                    if best.admits(doc, score) && scope.contains(doc) {
-                        best.offer(doc, score);
-                    }
-                }
-            }
-        }
     }
 
     pub fn overlap(&self, a: &Terms, b: &Terms) -> f32 {

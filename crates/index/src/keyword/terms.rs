@@ -24,6 +24,14 @@ impl Terms {
         let text: Cow<str> = if text.is_ascii() { text.into() } else { normalise(text).into() };
         let mut found = Self { terms: Vec::with_capacity(text.len() / 4) };
         for mut rest in text.split_whitespace() {
+            // Most tokens are plain words, which have no parts.
+            if let [first, others @ ..] = rest.as_bytes()
+                && first.is_ascii_alphabetic()
+                && others.iter().all(u8::is_ascii_lowercase)
+            {
+                found.terms.push(Term::word(rest));
+                continue;
+            }
             while !rest.is_empty() {
                 let (spaced, after) = rest.split_at(rest.find(is_unspaced).unwrap_or(rest.len()));
                 let (unspaced, after) =

@@ -1,6 +1,7 @@
 //! Turns one word into a term: folded, stemmed by its script, and placed in a family of related forms.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
@@ -12,6 +13,16 @@ use super::lexicon;
 const LONGEST_STEMMED: usize = 64;
 /// The fewest letters that a family's root keeps.
 const SHORTEST_ROOT: usize = 4;
+
+/// Each thread remembers the terms of this many short words, as stemming is most of the work of analysis.
+const REMEMBERED: usize = 1 << 13;
+
+/// A word of up to 15 bytes, and its length.
+type Spelling = [u8; 16];
+
+thread_local! {
+    static RECENT: RefCell<Vec<(Spelling, Term)>> = RefCell::new(vec![([0; 16], Term::analyse("")); REMEMBERED]);
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Term {
@@ -31,6 +42,22 @@ impl Term {
     }
 
     pub fn word(word: &str) -> Self {
+        let mut spelling: Spelling = [0; 16];
+        if word.len() >= spelling.len() {
+            return Self::analyse(word);
+        }
+        spelling[..word.len()].copy_from_slice(word.as_bytes());
+        spelling[15] = word.len() as u8;
+        RECENT.with_borrow_mut(|recent| {
+            let slot = &mut recent[xxh3_64(word.as_bytes()) as usize % REMEMBERED];
+            if slot.0 != spelling {
+                *slot = (spelling, Self::analyse(word));
+            }
+            slot.1
+        })
+    }
+
+    fn analyse(word: &str) -> Self {
         // Capitals make a name of a stop word: WHO, IT, vitamin D.
         let is_name =
             word.bytes().all(|byte| byte.is_ascii_uppercase()) && !matches!(word, "A" | "I");

@@ -39,6 +39,18 @@ impl Beam {
         self.floor
     }
 
+    /// The floor's score, or less than any while the beam has room.
+    #[inline]
+    pub fn floor_score(&self) -> f32 {
+        if self.counted < self.width { f32::MIN } else { self.floor.score() }
+    }
+
+    /// Whether every node is expanded.
+    #[inline]
+    pub fn is_spent(&self) -> bool {
+        self.cursor >= self.places.len()
+    }
+
     /// Takes a node that is above the floor.
     #[inline]
     pub fn insert(&mut self, rank: Rank, in_scope: bool, counts: bool) {
@@ -68,8 +80,9 @@ impl Beam {
         None
     }
 
-    /// The nodes in scope.
-    pub fn finish(self) -> Vec<Rank> {
-        self.places.iter().filter(|place| place.in_scope).map(|place| place.rank).collect()
+    /// The nodes in scope, if they fill the beam.
+    pub fn finish(self) -> Option<Vec<Rank>> {
+        let in_scope = self.places.iter().filter(|place| place.in_scope);
+        (self.counted >= self.width).then(|| in_scope.map(|place| place.rank).collect())
     }
 }

@@ -1,24 +1,18 @@
-//! A frozen neighbour graph over a range of documents, and the beam search that walks it.
+//! A frozen neighbour graph over a range of documents.
 
-use std::cell::RefCell;
-use std::cmp::Reverse;
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};
 
-use super::beam::Beam;
-use super::copies::Group;
-use super::rows::{Row, Rows, View};
-use super::simd;
-use crate::best::Rank;
-use crate::disk::{Blob, Loader, Part, Saver};
+use super::rows::{Row, Rows};
+use super::simd::level;
+use crate::disk::{Blob, Loader, Part, Saver, ensure};
 use crate::{Doc, DocSet, Error};
 
 /// The most links of a node.
 pub(super) const DEGREE: usize = 32;
-
-/// A walk expands two nodes at a time, which keeps more loads in flight.
-const STEP: usize = 2 * DEGREE;
 
 /// A node's links, as offsets from the graph's first row. Unused places point at the node itself.
 pub(super) type Links = [u32; DEGREE];
@@ -47,16 +41,23 @@ pub(super) struct Graph {
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedGraph([Part; 5]);
 
-/// What a walk found.
-pub(super) struct Found {
-    /// The best rows in scope.
-    pub rows: Vec<Rank>,
-    /// The leaders of groups that it passed, in scope or not.
-    pub leaders: Vec<Rank>,
+/// Near-copies of one row, which alone is a node.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Group {
+    pub leader: Row,
+    /// Where the other members lie in the graph's list of them.
+    pub start: u32,
+    pub end: u32,
+    /// The widest angle between the leader and a member.
+    pub radius: f32,
 }
 
-thread_local! {
-    static VISITED: RefCell<Vec<u64>> = RefCell::default();
+impl Group {
+    /// No member scores more than this, by the triangle inequality, with a little for rounding.
+    pub fn ceiling(&self, leader_score: f32) -> f32 {
+        (leader_score.acos() - self.radius - 2e-3).max(0.0).cos()
+    }
 }
 
 #[inline(always)]
@@ -74,81 +75,6 @@ pub(super) fn mark(bits: &mut [u64], at: u32) -> bool {
 }
 
 impl Graph {
-    /// Walks until `width` documents in scope beat every node not yet expanded. No `scope` means all documents.
-    ///
-    /// Gives up after scoring `budget` rows, as happens when the scope lies far from the query.
-    pub fn walk(
-        &self,
-        rows: &Rows,
-        query: View,
-        width: usize,
-        scope: Option<&DocSet>,
-        budget: usize,
-    ) -> Option<Found> {
-        let links: &[Links] = self.links.items();
-        let leads: &[u64] = self.leads.items();
-        let first = rows.of_docs(&self.outline.docs).start;
-        let (mut beam, mut leaders) = (Beam::new(width), Vec::new());
-        let mut counted = foldhash::HashSet::default();
-        let mut admit = |beam: &mut Beam, ranks: &[Rank]| {
-            for &rank in ranks {
-                if rank > beam.floor() {
-                    let (node, doc) = (rank.id() - first, rows.owner(rank.id()));
-                    simd::prefetch(&links[node as usize][0]);
-                    simd::prefetch(&links[node as usize][DEGREE / 2]);
-                    if is_marked(leads, node) {
-                        leaders.push(rank);
-                    }
-                    // A long document counts once, however many of its passages are near.
-                    let in_scope = scope.is_none_or(|scope| scope.contains(doc));
-                    let counts = in_scope && (!rows.has_passages() || counted.insert(doc));
-                    beam.insert(rank, in_scope, counts);
-                }
-            }
-        };
-        admit(&mut beam, &self.score_entries(rows, query, width));
-        VISITED.with_borrow_mut(|visited| {
-            visited.clear();
-            visited.resize(leads.len(), 0);
-            let visited = visited.as_mut_slice();
-            self.outline.entries.iter().for_each(|entry| _ = mark(visited, entry - first));
-            let mut scored = 0;
-            while let Some(best) = beam.expand() {
-                let (mut fresh, mut count) = ([0; STEP], 0);
-                for row in [Some(best), beam.expand()].into_iter().flatten() {
-                    for &link in &links[(row - first) as usize] {
-                        fresh[count % STEP] = first + link;
-                        count += usize::from(mark(visited, link));
-                    }
-                }
-                // Sifted without a branch, which would be unpredictable: the next row overwrites one that fails.
-                let (mut ranks, mut kept, floor) = ([Rank::LOWEST; STEP], 0, beam.floor());
-                rows.score(query, &fresh[..count], |row, score| {
-                    ranks[kept % STEP] = Rank::new(score, row);
-                    kept += usize::from(Rank::new(score, row) > floor);
-                });
-                admit(&mut beam, &ranks[..kept]);
-                scored += count;
-                if scored > budget {
-                    return None;
-                }
-            }
-            Some(())
-        })?;
-        Some(Found { rows: beam.finish(), leaders })
-    }
-
-    /// The best `width` entries come first and in order, so that the beam turns the rest away at once.
-    fn score_entries(&self, rows: &Rows, query: View, width: usize) -> Vec<Rank> {
-        let mut ranks = Vec::with_capacity(self.outline.entries.len());
-        rows.score(query, &self.outline.entries, |row, score| ranks.push(Rank::new(score, row)));
-        if width < ranks.len() {
-            let (best, ..) = ranks.select_nth_unstable_by_key(width, |&rank| Reverse(rank));
-            best.sort_unstable_by_key(|&rank| Reverse(rank));
-        }
-        ranks
-    }
-
     /// The group that a row leads, and its other members.
     pub fn group(&self, leader: Row) -> (&Group, &[Row]) {
         let groups: &[Group] = self.groups.items();
@@ -169,13 +95,43 @@ impl Graph {
     pub fn load(
         loader: &mut Loader,
         SavedGraph([outline, links, leads, groups, members]): &SavedGraph,
+        rows: &Rows,
     ) -> Result<Self, Error> {
-        Ok(Self {
+        let graph = Self {
             outline: loader.value(outline)?,
             links: loader.blob(links)?,
             leads: loader.blob(leads)?,
             groups: loader.blob(groups)?,
             members: loader.blob(members)?,
-        })
+        };
+        graph.check(rows).map(|()| graph)
     }
+
+    /// Checks all that a search relies on to stay in bounds.
+    fn check(&self, rows: &Rows) -> Result<(), Error> {
+        let Outline { docs, left_out, entries } = &self.outline;
+        ensure(!docs.is_empty() && docs.end <= rows.doc_count())?;
+        ensure(left_out.range_cardinality(docs.clone()) == left_out.len())?;
+        let range = rows.of_docs(docs);
+        let (links, leads) = (self.links.checked::<Links>()?, self.leads.checked::<u64>()?);
+        let (groups, members) = (self.groups.checked::<Group>()?, self.members.checked::<Row>()?);
+        ensure(links.len() == range.len() && leads.len() == range.len().div_ceil(64))?;
+        let farthest =
+            dispatch!(level(), _ => links.as_flattened().iter().fold(0, |a, &b| b.max(a)));
+        ensure(links.is_empty() || (farthest as usize) < links.len())?;
+        let mut named = entries.iter().chain(members).chain(groups.iter().map(|it| &it.leader));
+        ensure(named.all(|row| range.contains(row)))?;
+        ensure(
+            entries.is_sorted_by(|a, b| a < b) && groups.is_sorted_by(|a, b| a.leader < b.leader),
+        )?;
+        ensure(groups.iter().all(|it| it.start <= it.end && it.end as usize <= members.len()))?;
+        ensure(leads == leads_of(groups, &range))
+    }
+}
+
+/// A bit for each row in `range`, set if it leads one of the groups.
+pub(super) fn leads_of(groups: &[Group], range: &Range<Row>) -> Vec<u64> {
+    let mut leads = vec![0; range.len().div_ceil(64)];
+    groups.iter().for_each(|group| _ = mark(&mut leads, group.leader - range.start));
+    leads
 }

@@ -3,14 +3,14 @@
 mod beam;
 mod build;
 mod code;
-mod copies;
-mod flatten;
+mod estimate;
 mod graph;
 mod rows;
+mod scan;
 mod search;
-mod shortlist;
 mod simd;
 mod sketch;
+mod walk;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,18 +18,19 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use crate::disk::{Loader, Saver};
+use crate::disk::{Loader, SavedColumn, Saver, ensure};
 use crate::{Doc, DocSet, Error, Options, hidden};
 pub use build::{Build, Built};
 pub use code::Code;
 use graph::{Graph, Outline, SavedGraph};
 use rows::{Rows, SavedRows};
+pub use simd::instruction_set;
 use sketch::Sketches;
 
 /// A new graph takes in the one before it unless that is over this many times its size.
 const MERGE_RATIO: usize = 4;
-/// The most rows in a graph, which bounds the memory of a build: hnsw_rs takes about 2 KB a row.
-const LARGEST_GRAPH: usize = 1 << 19;
+/// The most rows in a graph, which bounds the memory of a build: about 600 bytes a row.
+const LARGEST_GRAPH: usize = 1 << 20;
 
 pub(crate) struct Vectors {
     /// Tells this index's builds from those of any other.
@@ -43,6 +44,7 @@ pub(crate) struct Vectors {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedVectors {
     rows: SavedRows,
+    sketches: Option<SavedColumn>,
     graphs: Vec<SavedGraph>,
 }
 
@@ -164,7 +166,8 @@ impl Vectors {
             .iter_mut()
             .map(|segment| segment.graph.save(saver))
             .collect::<Result<_, _>>()?;
-        Ok(SavedVectors { rows: self.rows.save(saver)?, graphs })
+        let sketches = self.sketches.as_mut().map(|sketches| sketches.save(saver)).transpose()?;
+        Ok(SavedVectors { rows: self.rows.save(saver)?, sketches, graphs })
     }
 
     pub fn load(
@@ -174,9 +177,11 @@ impl Vectors {
         options: Options,
     ) -> Result<Self, Error> {
         let mut vectors = Self { rows: Rows::load(loader, &saved.rows)?, ..Self::new(options) };
-        Sketches::update(&mut vectors.sketches, &vectors.rows);
+        vectors.sketches = Sketches::load(loader, saved.sketches.as_ref(), &vectors.rows)?;
         for graph in &saved.graphs {
-            vectors.segments.push(Segment::new(Graph::load(loader, graph)?, visible));
+            let graph = Graph::load(loader, graph, &vectors.rows)?;
+            ensure(graph.outline.docs.start == vectors.covered())?;
+            vectors.segments.push(Segment::new(graph, visible));
         }
         Ok(vectors)
     }

@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
 
+use super::code::{FINE_STEPS, MOST_DIMENSIONS};
 use super::{Code, simd};
-use crate::disk::{Column, Line, Loader, Part, SavedColumn, Saver};
+use crate::disk::{Column, Line, Loader, Part, SavedColumn, Saver, ensure};
 use crate::{Doc, Error};
 
 /// `similarity` looks at this many passages of each document.
 const MOST_COMPARED: usize = 16;
 /// Rows are fetched, multiplied and reported this many at a time.
-const BATCH: usize = 64;
+const BATCH: usize = 32;
 
 pub(super) type Row = u32;
 
@@ -23,23 +23,42 @@ pub(super) struct View<'a> {
     pub scale: f32,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    #[inline(always)]
+    pub fn values(self) -> &'a [i8] {
+        bytemuck::cast_slice(self.lines)
+    }
+
     #[inline]
     fn cosine(self, other: Self) -> f32 {
         let mut dot = [[0]];
-        simd::dots(Level::new(), self.lines, &[[other.lines]], &mut dot);
-        cosine(dot[0][0], self.scale, other.scale)
+        simd::dots(simd::level(), self.lines, &[[other.lines]], &mut dot);
+        cosine(dot[0][0] as f32, self.scale, other.scale)
+    }
+}
+
+impl From<View<'_>> for Code {
+    fn from(view: View) -> Self {
+        Self { lines: view.lines.to_vec(), scale: view.scale, refinement: None }
     }
 }
 
 #[inline(always)]
-fn cosine(dot: i32, scale: f32, other_scale: f32) -> f32 {
-    (dot as f32 * (scale * other_scale)).clamp(-1.0, 1.0)
+fn cosine(dot: f32, scale: f32, other_scale: f32) -> f32 {
+    (dot * (scale * other_scale)).clamp(-1.0, 1.0)
 }
 
 impl Code {
     pub(super) fn view(&self) -> View<'_> {
         View { lines: &self.lines, scale: self.scale }
+    }
+
+    #[inline]
+    fn cosine(&self, row: View) -> f32 {
+        let Some(fine) = &self.refinement else { return self.view().cosine(row) };
+        let mut dots = [[0; 2]];
+        simd::dots(simd::level(), row.lines, &[[&self.lines, &fine.lines]], &mut dots);
+        cosine(dots[0][0] as f32 + dots[0][1] as f32 / FINE_STEPS, fine.scale, row.scale)
     }
 }
 
@@ -75,7 +94,7 @@ impl Rows {
         self.scales.len() as Row
     }
 
-    pub(super) fn doc_count(&self) -> Doc {
+    pub fn doc_count(&self) -> Doc {
         self.starts.len() as Doc - 1
     }
 
@@ -129,7 +148,13 @@ impl Rows {
     /// Empty for a document that was never added.
     #[inline]
     pub(super) fn of_doc(&self, doc: Doc) -> Range<Row> {
-        if doc < self.doc_count() { self.of_docs(&(doc..doc + 1)) } else { 0..0 }
+        if doc < self.doc_count() && self.is_one_to_one() {
+            doc..doc + 1
+        } else if doc < self.doc_count() {
+            self.of_docs(&(doc..doc + 1))
+        } else {
+            0..0
+        }
     }
 
     #[inline(always)]
@@ -137,40 +162,45 @@ impl Rows {
         View { lines: self.lines.row(row as usize), scale: self.scales[row as usize] }
     }
 
+    /// The sum of some rows, as unit vectors.
+    pub(super) fn sum(&self, rows: impl Iterator<Item = Row>) -> Vec<f32> {
+        let mut sums = vec![0.0; self.width() * 64];
+        for view in rows.map(|row| self.view(row)) {
+            for (sum, &value) in sums.iter_mut().zip(view.values()) {
+                *sum += f32::from(value) * view.scale;
+            }
+        }
+        sums
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, row: Row) {
+        simd::prefetch_start(self.lines.row(row as usize));
+        simd::prefetch(&self.scales[row as usize]);
+    }
+
     /// Calls `each` with every row and its cosine with `query`.
     #[inline]
     pub(super) fn score(&self, query: View, rows: &[Row], mut each: impl FnMut(Row, f32)) {
-        let mut scores = [0.0; BATCH];
         for batch in rows.chunks(BATCH) {
-            self.score_batch(query, batch, &mut scores);
-            batch.iter().zip(&scores).for_each(|(&row, &score)| each(row, score));
+            // Asking for every row before using any lets their cache misses overlap.
+            batch.iter().for_each(|&row| self.prefetch(row));
+            self.score_fetched(query, batch, &mut each);
         }
     }
 
-    fn score_batch(&self, query: View, batch: &[Row], scores: &mut [f32; BATCH]) {
-        // Asking for every row before using any lets their cache misses overlap.
-        let mut lines = [query.lines; BATCH];
-        for ((&row, lines), scale) in batch.iter().zip(&mut lines).zip(&mut *scores) {
-            let view = self.view(row);
-            simd::prefetch_start(view.lines);
-            (*lines, *scale) = (view.lines, view.scale);
-        }
-        let mut dots = [0; BATCH];
-        simd::dots::<4>(
-            Level::new(),
-            query.lines,
-            &lines.as_chunks().0[..batch.len().div_ceil(4)],
-            dots.as_chunks_mut().0,
-        );
-        for (score, dot) in scores.iter_mut().zip(dots) {
-            *score = cosine(dot, query.scale, *score);
-        }
-    }
-
-    /// The best cosine of `query` with any of `rows`.
+    /// As [`score`](Self::score), for rows that are in the cache or on their way.
     #[inline]
-    pub(super) fn best(&self, query: View, rows: impl Iterator<Item = Row>) -> Option<f32> {
-        rows.map(|row| query.cosine(self.view(row))).reduce(f32::max)
+    pub(super) fn score_fetched(&self, query: View, rows: &[Row], mut each: impl FnMut(Row, f32)) {
+        let (mut lines, mut dots) = ([query.lines; BATCH], [0; BATCH]);
+        for batch in rows.chunks(BATCH) {
+            batch.iter().zip(&mut lines).for_each(|(&row, it)| *it = self.lines.row(row as usize));
+            let fours = &lines.as_chunks::<4>().0[..batch.len().div_ceil(4)];
+            simd::dots(simd::level(), query.lines, fours, dots.as_chunks_mut().0);
+            for (&row, &dot) in batch.iter().zip(&dots) {
+                each(row, cosine(dot as f32, query.scale, self.scales[row as usize]));
+            }
+        }
     }
 
     #[inline]
@@ -179,7 +209,8 @@ impl Rows {
     }
 
     pub fn cosine(&self, query: &Code, doc: Doc) -> Option<f32> {
-        (query.lines.len() == self.width()).then(|| self.best(query.view(), self.of_doc(doc)))?
+        let cosines = self.of_doc(doc).map(|row| query.cosine(self.view(row)));
+        (query.lines.len() == self.width()).then(|| cosines.reduce(f32::max))?
     }
 
     pub fn similarity(&self, a: Doc, b: Doc) -> Option<f32> {
@@ -189,13 +220,12 @@ impl Rows {
         }
         let others = spaced(b, MOST_COMPARED);
         spaced(a, MOST_COMPARED)
-            .filter_map(|row| self.best(self.view(row), others.clone()))
+            .flat_map(|row| others.clone().map(move |other| self.between(row, other)))
             .reduce(f32::max)
     }
 
     pub fn codes(&self, doc: Doc) -> Vec<Code> {
-        let views = self.of_doc(doc).map(|row| self.view(row));
-        views.map(|view| Code { lines: view.lines.to_vec(), scale: view.scale }).collect()
+        self.of_doc(doc).map(|row| self.view(row).into()).collect()
     }
 
     pub(super) fn save(&mut self, saver: &mut Saver) -> Result<SavedRows, Error> {
@@ -206,8 +236,28 @@ impl Rows {
     pub(super) fn load(loader: &mut Loader, saved: &SavedRows) -> Result<Self, Error> {
         let (lines, scales) = (Column::load(loader, &saved.lines)?, loader.growing(&saved.scales)?);
         let mut rows = Self { lines, scales, ..Self::new() };
-        loader.growing(&saved.starts)?.into_iter().skip(1).for_each(|end| rows.end_document(end));
+        let starts: Vec<Row> = loader.growing(&saved.starts)?;
+        ensure(rows.width() <= MOST_DIMENSIONS / 64 && rows.lines.len() == rows.scales.len())?;
+        ensure(rows.scales.iter().all(|&scale| scale > 0.0 && scale <= 1.0))?;
+        ensure(starts.first() == Some(&0) && starts.is_sorted())?;
+        ensure(starts.last() == Some(&rows.len()) && (rows.len() > 0 || rows.width() == 0))?;
+        starts.into_iter().skip(1).for_each(|end| rows.end_document(end));
         Ok(rows)
+    }
+}
+
+#[cfg(test)]
+impl Rows {
+    /// Seeded vectors that share a direction.
+    pub(super) fn random(count: usize, dimensions: usize) -> Self {
+        use rand::prelude::*;
+        let (mut rows, mut random) = (Self::new(), StdRng::seed_from_u64(1));
+        for _ in 0..count {
+            let vector: Vec<f32> =
+                (0..dimensions).map(|_| random.random_range(-1.0..2.0)).collect();
+            rows.add(&[Code::new(&vector)]);
+        }
+        rows
     }
 }
 

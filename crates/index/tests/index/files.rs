@@ -1,8 +1,9 @@
 use std::fs;
+use std::ops::Bound::{Included, Unbounded};
 use std::path::Path;
 
 use rand::prelude::*;
-use vouchmem_index::{Code, Document, Error, Index, Key, Options, Terms};
+use vouchmem_index::{Code, Document, Error, Index, Key, Options, Terms, with_checksum};
 
 use crate::support::{random_vector, settle, show, with_vector};
 
@@ -45,6 +46,38 @@ fn a_small_index_touches_no_file() {
         edited[at] ^= 1;
         assert!(matches!(load(&folder, &edited), Err(Error::Manifest)));
     }
+}
+
+#[test]
+fn a_forged_checksum_leads_to_no_panic() {
+    let (folder, random) = (tempfile::tempdir().unwrap(), &mut StdRng::seed_from_u64(1));
+    let options = Options { segment_size: 8 };
+    let document = |doc: usize| Document {
+        codes: vec![Code::new(&[1.0, (doc % 20) as f32 - 9.0]); doc % 3],
+        terms: Terms::of(&format!("note {}", doc % 7)),
+        fields: vec![("number".into(), Key::Int(doc as i64 % 2))],
+    };
+    let mut index = Index::new(options);
+    (0..40).for_each(|doc| _ = show(&mut index, &document(doc)));
+    index.set_visible(4, false);
+    settle(&mut index);
+    let body = index.save(folder.path()).unwrap().split_off(32);
+    let mut refused = 0;
+    for at in 0..body.len() {
+        let mut edited = body.clone();
+        edited[at] ^= 1 << random.random_range(0..8);
+        let Ok(mut index) = Index::load(folder.path(), &with_checksum(&edited), options) else {
+            refused += 1;
+            continue;
+        };
+        let within = index.range("number", Included(&Key::Int(0)), Unbounded);
+        index.nearest(&Code::new(&[1.0, 2.0]), 1, Some(&within), Some(1));
+        index.matching(&Terms::of("note 3"), 3, None);
+        index.set_visible(5, false);
+        show(&mut index, &document(1));
+        index.save(folder.path()).unwrap();
+    }
+    assert!(refused > 100 && refused < body.len(), "{refused}");
 }
 
 #[test]

@@ -130,6 +130,10 @@ fn random_operations_agree_with_brute_force() {
                         k,
                     );
                     check_keywords(&index, &documents, scope, within, &random_terms(random), k);
+                    assert_eq!(
+                        index.all_but(scope),
+                        (0..index.len() as Doc).collect::<DocSet>() - scope
+                    );
                     let in_group = (0..)
                         .zip(&documents)
                         .filter(|(_, it)| matches!(it.fields[0].1, Key::Int(1)));

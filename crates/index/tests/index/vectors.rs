@@ -19,6 +19,13 @@ fn clustered(random: &mut StdRng, count: usize, dimensions: usize, offset: f32) 
     (0..count).map(|at| near(random, &centres[at % centres.len()], 0.8)).collect()
 }
 
+fn exact_cosine(a: &[f32], b: &[f32]) -> f64 {
+    let dot = |a: &[f32], b: &[f32]| {
+        a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum::<f64>()
+    };
+    dot(a, b) / (dot(a, a) * dot(b, b)).sqrt()
+}
+
 /// The share of hits that are as good as the tenth best.
 fn recall(
     index: &Index,
@@ -45,14 +52,11 @@ fn cosines_are_close_to_exact_at_any_size_and_scale() {
         vectors.push(vec![f32::MAX; dimensions]);
         vectors.push((0..dimensions).map(|at| if at == 0 { 1e-44 } else { 0.0 }).collect());
         let index = index_of(&vectors, 100);
-        let dot = |a: &[f32], b: &[f32]| {
-            a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum::<f64>()
-        };
         for (first, a) in (0..).zip(&vectors) {
             assert_eq!(index.codes(first), [Code::new(a)]);
             for (second, b) in (0..).zip(&vectors) {
                 let found = index.similarity(first, second).unwrap();
-                let error = f64::from(found) - dot(a, b) / (dot(a, a) * dot(b, b)).sqrt();
+                let error = f64::from(found) - exact_cosine(a, b);
                 assert!(
                     error.abs() < if first == second { 1e-6 } else { 4e-3 },
                     "{dimensions}: {error}"
@@ -61,6 +65,34 @@ fn cosines_are_close_to_exact_at_any_size_and_scale() {
             }
         }
     }
+}
+
+#[test]
+fn a_precise_query_scores_closer_to_exact() {
+    let random = &mut StdRng::seed_from_u64(7);
+    let vectors: Vec<_> = (0..300).map(|_| random_vector(random, 384)).collect();
+    let (index, query) = (index_of(&vectors, 1000), random_vector(random, 384));
+    let error = |code: &Code| -> f64 {
+        let errors = (0..).zip(&vectors).map(|(doc, vector)| {
+            f64::from(index.cosine(code, doc).unwrap()) - exact_cosine(&query, vector)
+        });
+        errors.map(|error| error * error).sum()
+    };
+    let precise = Code::precise(&query);
+    assert!(error(&precise) < 0.7 * error(&Code::new(&query)));
+    let scores = (0..300).map(|doc| (doc, index.cosine(&precise, doc).unwrap()));
+    assert_eq!(index.nearest(&precise, 10, None, None), top(scores, 10));
+}
+
+#[test]
+fn a_scan_reads_an_unbroken_run_of_any_length() {
+    let mut index = Index::new(Options::default());
+    let filler = with_vector(&[1.0, 0.0]);
+    (0..70_000).for_each(|_| _ = index.add(&filler));
+    let mut scope = DocSet::new();
+    scope.insert_range(0..70_000);
+    let found = index.nearest(&Code::new(&[1.0, 0.0]), 80_000, Some(&scope), None);
+    assert_eq!(found.len(), 70_000);
 }
 
 #[test]

@@ -2,36 +2,16 @@
 //!
 //! Left alone, near-copies fill each other's links, and walks can neither leave them nor reach them all.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use bytemuck::{Pod, Zeroable};
-
-use super::rows::{Row, Rows};
-use super::sketch::Centre;
+use super::Site;
+use crate::vector::graph::Group;
+use crate::vector::rows::Row;
+use crate::vector::sketch::{Centre, Residual};
 
 /// Rows are near-copies when 1 - cosine is under this share of its mean over all pairs.
 const NEAR: f32 = 0.08;
 /// Each row looks for a leader in this many hash tables, keyed by different bits of its sketch.
 const TABLES: usize = 16;
 const VACANT: Row = Row::MAX;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Group {
-    pub leader: Row,
-    /// Where the other members lie in the graph's list of them.
-    pub start: u32,
-    pub end: u32,
-    /// The widest angle between the leader and a member.
-    radius: f32,
-}
-
-impl Group {
-    /// No member scores more than this, by the triangle inequality, with a little for rounding.
-    pub fn ceiling(&self, leader_score: f32) -> f32 {
-        (leader_score.acos() - self.radius - 2e-3).max(0.0).cos()
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Collapsed {
@@ -42,35 +22,35 @@ pub(super) struct Collapsed {
 }
 
 /// A leader is missed now and then, which only splits a group: a flood still comes down to a few nodes.
-pub(super) fn collapse(rows: &Rows, included: &[Row], cancel: &AtomicBool) -> Option<Collapsed> {
+pub(super) fn collapse(site: Site, included: &[Row]) -> Option<Collapsed> {
+    let rows = site.rows;
     let mut collapsed = Collapsed::default();
     let (Some(&first), Some(&last)) = (included.first(), included.last()) else {
         return Some(collapsed);
     };
     let centre = Centre::of(rows, first..last + 1);
     // The floor is above rounding noise, and groups a range that holds nothing but copies.
-    let threshold = 1.0 - (NEAR * centre.mean_distance()).max(1e-3);
-    let key_bits = included.len().ilog2() as usize + 1;
+    let threshold = 1.0 - (NEAR * (1.0 - centre.square())).max(1e-3);
+    let key_bits = included.len().ilog2() as usize + 2;
     let mut tables = vec![VACANT; TABLES << key_bits];
-    let (mut followers, mut sketch) = (Vec::new(), Vec::new());
+    let (mut followers, mut residual, mut candidates) =
+        (Vec::new(), Residual::default(), Vec::new());
     for &row in included {
-        if cancel.load(Ordering::Relaxed) {
-            return None;
-        }
-        sketch.clear();
-        centre.sketch(rows.view(row), &mut sketch);
-        let bit = |at: usize| {
-            let line = at / 64 % rows.width();
-            (sketch[line / 8].0[at % 64] >> (line % 8) & 1) as usize
-        };
+        site.go_on()?;
+        centre.subtract(rows.view(row), &mut residual);
+        let word = |at: usize| u128::from(residual.signs[at % rows.width()]);
         let slots: [usize; TABLES] = std::array::from_fn(|table| {
-            (0..key_bits).fold(table, |key, place| key << 1 | bit(table * 23 + place))
+            let at = table * 23;
+            let bits = (word(at / 64) | word(at / 64 + 1) << 64) >> (at % 64);
+            table << key_bits | bits as usize & ((1 << key_bits) - 1)
         });
-        let candidates = slots.iter().map(|&slot| tables[slot]).filter(|&leader| leader != VACANT);
-        match candidates
-            .map(|leader| (leader, rows.between(row, leader)))
-            .find(|&(_, cosine)| cosine >= threshold)
-        {
+        candidates.clear();
+        candidates.extend(slots.map(|slot| tables[slot]).iter().filter(|&&it| it != VACANT));
+        let mut found = None;
+        rows.score(rows.view(row), &candidates, |leader, cosine| {
+            found = found.or((cosine >= threshold).then_some((leader, cosine)));
+        });
+        match found {
             Some((leader, cosine)) => followers.push((leader, row, cosine)),
             None => {
                 slots.iter().for_each(|&slot| tables[slot] = row);

@@ -1,5 +1,4 @@
-//! The dot product of int8 codes, for each instruction set, and prefetching.
-#![allow(unsafe_code)]
+//! The dot product of int8 codes, for each instruction set.
 
 use fearless_simd::Level;
 
@@ -9,7 +8,7 @@ use crate::disk::Line;
 ///
 /// Several rows at a time keep the multipliers busy, as their sums do not wait for each other.
 #[inline]
-pub(super) fn dots<const N: usize>(
+pub(crate) fn dots<const N: usize>(
     level: Level,
     query: &[Line],
     rows: &[[&[Line]; N]],
@@ -139,65 +138,40 @@ mod arm {
     );
 }
 
-/// Starts to load the cache line that holds `item`.
-#[inline(always)]
-pub(super) fn prefetch<T>(item: &T) {
-    let address: *const T = item;
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has SSE, and a prefetch cannot fault.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: a prefetch changes no register or memory, and cannot fault.
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-    let _ = address;
-}
-
-/// Starts to load the first lines of a row. The processor follows on by itself through a longer one.
-#[inline(always)]
-pub(super) fn prefetch_start(row: &[Line]) {
-    match row.first_chunk::<6>() {
-        Some(start) => start.iter().for_each(prefetch),
-        None => row.iter().for_each(prefetch),
-    }
-}
-
-/// Every level that this machine can run.
 #[cfg(test)]
-pub(super) fn levels() -> Vec<Level> {
-    let best = Level::new();
-    #[cfg(target_arch = "x86_64")]
-    let lesser = [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)];
-    #[cfg(not(target_arch = "x86_64"))]
-    let lesser = [None];
-    [Level::baseline(), best].into_iter().chain(lesser.into_iter().flatten()).collect()
-}
-
-#[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use rand::prelude::*;
 
     use super::*;
+    use crate::vector::simd::levels;
+
+    /// The two extreme rows, and then random ones.
+    pub fn sample_rows(width: usize, count: usize) -> Vec<Vec<Line>> {
+        let mut random = StdRng::seed_from_u64(1);
+        let mut rows = vec![vec![Line([127; 64]); width], vec![Line([-127; 64]); width]];
+        let mut line = || Line(std::array::from_fn(|_| random.random_range(-127..=127)));
+        rows.extend((2..count).map(|_| (0..width).map(|_| line()).collect()));
+        rows
+    }
+
+    pub fn plain_dot(a: &[Line], b: &[Line]) -> i32 {
+        let mut dot = [0];
+        dots_portable(a, &[b], &mut dot);
+        dot[0]
+    }
 
     #[test]
     fn every_path_matches_the_portable_one() {
-        let mut random = StdRng::seed_from_u64(1);
         for width in [1, 2, 6, 13, 64] {
-            let mut rows = vec![vec![Line([127; 64]); width], vec![Line([-127; 64]); width]];
-            let mut line = || Line(std::array::from_fn(|_| random.random_range(-127..=127)));
-            rows.extend((0..10).map(|_| (0..width).map(|_| line()).collect()));
+            let rows = sample_rows(width, 12);
             let rows: Vec<&[Line]> = rows.iter().map(Vec::as_slice).collect();
             for query in &rows {
-                let mut expected = [0; 12];
-                dots_portable(query, &rows, &mut expected);
-                for level in levels() {
+                let expected = std::array::from_fn(|at| plain_dot(query, rows[at]));
+                for (name, level) in levels() {
                     let (mut singly, mut by_fours) = ([0; 12], [0; 12]);
                     dots::<1>(level, query, rows.as_chunks().0, singly.as_chunks_mut().0);
                     dots::<4>(level, query, rows.as_chunks().0, by_fours.as_chunks_mut().0);
-                    assert_eq!((singly, by_fours), (expected, expected), "{level:?}");
+                    assert_eq!((singly, by_fours), (expected, expected), "{name}");
                 }
             }
         }
