@@ -313,7 +313,7 @@ events! {
         /// Its records, and those that derive from them.
         pulled: Vec<RecordNo>,
         /// The versions that become current in their place.
-        fallbacks: Vec<Fallback>,
+        restored: Vec<RecordNo>,
         /// The records that it had deleted.
         undeleted: Vec<RecordNo>,
     }
@@ -369,15 +369,6 @@ pub struct Parent {
     pub record: RecordNo,
     /// Whether the store inferred it from what the session had read.
     pub inferred: bool,
-}
-
-/// A version that a revocation pulls from the end of its line.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Fallback {
-    /// That version.
-    pub from: RecordNo,
-    /// The latest before it that stays.
-    pub to: Option<RecordNo>,
 }
 
 /// What an outcome did to one record.

@@ -30,7 +30,7 @@ pub(super) fn source(event: &Event) -> Option<SourceNo> {
 
 pub(super) fn records(event: &Event) -> impl Iterator<Item = RecordNo> {
     let (mut one, mut other, mut many) = (None, None, &[][..]);
-    let (mut changes, mut fallbacks, mut more) = (&[][..], &[][..], &[][..]);
+    let (mut changes, mut restored, mut more) = (&[][..], &[][..], &[][..]);
     match event {
         Event::Put(put) => (one, other) = (Some(put.record), put.replaces),
         Event::Delete(event) => one = Some(event.record),
@@ -46,13 +46,12 @@ pub(super) fn records(event: &Event) -> impl Iterator<Item = RecordNo> {
         Event::Erase(event) => many = &event.records,
         Event::Outcome(outcome) => changes = &outcome.changes,
         Event::Revoke(revoke) => {
-            (many, more, fallbacks) = (&revoke.pulled, &revoke.undeleted, &revoke.fallbacks);
+            (many, more, restored) = (&revoke.pulled, &revoke.undeleted, &revoke.restored);
         }
         _ => {}
     }
-    (one.into_iter().chain(other).chain(many.iter().chain(more).copied()))
+    (one.into_iter().chain(other).chain(many.iter().chain(more).chain(restored).copied()))
         .chain(changes.iter().map(|change| change.record))
-        .chain(fallbacks.iter().filter_map(|fallback| fallback.to))
 }
 
 pub(super) fn concerns(event: &Event, record: RecordNo) -> bool {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use vouchmem_types::{
     RecordId, RecordNo, RecordState, Timestamp,
-    event::{Fallback, Revoke, Unrevoke},
+    event::{Revoke, Unrevoke},
 };
 
 use super::trace::Reach;
@@ -46,34 +46,20 @@ impl Revocation {
         let is_out = |&version: &RecordNo| {
             reach.has(version) || state.row(version).details().pulled.is_some()
         };
-        let fallbacks = reach.all.iter().filter(|&&record| ends_its_line(state, record));
-        let fallbacks = fallbacks.map(|&from| Fallback {
-            from,
-            to: state.versions_from(Some(from)).find(|version| !is_out(version)),
-        });
-        let fallbacks = fallbacks.collect();
+        let restored =
+            state.lines(reach.all.iter().copied()).into_values().filter_map(|versions| {
+                let last = versions.into_iter().rfind(|version| !is_out(version))?;
+                (state.row(last).state == RecordState::Replaced).then_some(last)
+            });
+        let restored = restored.collect();
         let is_pulled = |&record: &RecordNo| state.row(record).state != RecordState::Rejected;
         Ok(Revoke {
             source,
             since: self.since,
             pulled: reach.all.iter().copied().filter(is_pulled).collect(),
-            fallbacks,
+            restored,
             undeleted: reach.deleted,
         })
-    }
-}
-
-/// Whether a record is the last admitted version of its key, or of a record with no key.
-fn ends_its_line(state: &State, record: RecordNo) -> bool {
-    let row = state.row(record);
-    match (row.key, row.details().replaces) {
-        (Some(key), _) => state.keys[key.0].head == Some(record),
-        (None, Some(older)) => {
-            row.details().successor.is_none()
-                && row.details().pulled.is_none()
-                && state.row(older).details().successor == Some(record)
-        }
-        (None, None) => false,
     }
 }
 
@@ -106,7 +92,7 @@ impl Revoked {
             let row = state.row(record);
             state.is_own(entry.source, row) && Some(row.written_at) >= entry.since
         });
-        let restored = entry.fallbacks.iter().filter_map(|fallback| fallback.to);
+
         Self {
             id,
             source: state.sources.name(entry.source.0).to_owned(),
@@ -114,10 +100,7 @@ impl Revoked {
             at,
             pulled: state.ids(own),
             derived: state.ids(derived),
-            restored: state.ids(restored.filter(|&record| {
-                matches!(state.row(record).state, RecordState::Live | RecordState::Replaced)
-                    && entry.undeleted.binary_search(&record).is_err()
-            })),
+            restored: state.ids(entry.restored.iter().copied()),
             undeleted: state.ids(entry.undeleted.iter().copied()),
         }
     }

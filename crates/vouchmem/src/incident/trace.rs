@@ -16,7 +16,7 @@ pub struct Trace {
     pub derived: Vec<RecordId>,
     /// Other records whose place those took.
     pub replaced: Vec<RecordId>,
-    /// Other records that it deleted, and that are still deleted.
+    /// Other records that it deleted.
     pub deleted: Vec<RecordId>,
     /// The reads that served a written or derived record, oldest first.
     pub recalls: Vec<TracedRecall>,
@@ -55,7 +55,8 @@ impl Reach {
         let mut all = [&written[..], &derived[..]].concat();
         all.sort();
         let mut deleted = state.records_where(|row| {
-            row.state == RecordState::Deleted
+            (row.unrevoked_state() == RecordState::Deleted || row.details().spared > 0)
+                && row.is_stored()
                 && Some(row.details().deleted_at) >= since
                 && row.details().deleted_by.is_some_and(|by| state.is_under(by, source))
         });

@@ -40,7 +40,12 @@ impl Session {
         let select = |gate: &super::gate::Gate<'_>| {
             Ok(match &target {
                 Target::Key(key) => Selection::of(gate, gate.versions(key)),
-                Target::Id(_) => Selection::of(gate, gate.state.versions_from(gate.find(&target))),
+                Target::Id(_) => Selection::of(
+                    gate,
+                    std::iter::successors(gate.find(&target), |&version| {
+                        gate.state.row(version).details().replaces
+                    }),
+                ),
             })
         };
         Ok(self.serve(When::Ever, select, |_, _| {})?.hits)

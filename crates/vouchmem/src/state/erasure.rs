@@ -31,8 +31,9 @@ impl State {
 
     /// Nothing can be measured against an erased version, or vouched for in it.
     fn loosen_key(&mut self, erased: RecordNo) {
+        self.set_attested(erased, false);
         let Some(key) = self.row(erased).key.map(|key| &mut self.keys[key.0]) else { return };
-        key.attested &= key.head != Some(erased);
+
         if key.baseline == Some(erased) {
             (key.baseline, key.spent) = (key.head, Default::default());
         }

@@ -69,10 +69,13 @@ impl State {
                 source(&outcome.by) && outcome.changes.iter().all(|change| record(&change.record))
             }
             Event::Revoke(revoke) => {
-                let versions =
-                    revoke.fallbacks.iter().flat_map(|each| each.to.iter().chain([&each.from]));
                 source(&revoke.source)
-                    && revoke.pulled.iter().chain(&revoke.undeleted).chain(versions).all(record)
+                    && revoke
+                        .pulled
+                        .iter()
+                        .chain(&revoke.undeleted)
+                        .chain(&revoke.restored)
+                        .all(record)
             }
             Event::Unrevoke(undo) => self.revocations.contains_key(&undo.revocation),
             Event::Erase(erase) => {

@@ -113,6 +113,7 @@ impl State {
 
     /// Retires the version that `record` replaces. With no `drift`, it is its key's new baseline.
     fn take_place(&mut self, record: RecordNo, drift: Option<f32>) {
+        self.row_mut(record).was_current = true;
         let (row, now) = (self.row(record), self.now);
         let (mut replaced, tier) = (row.details().replaces, row.declared_tier);
         if let Some(key) = row.key {
@@ -138,18 +139,15 @@ impl State {
 
     pub(super) fn delete(&mut self, sequence: Sequence, delete: &Delete) {
         let (record, now) = (delete.record, self.now);
-        let (tenant, key) = (self.row(record).tenant, self.row(record).key);
+        let tenant = self.row(record).tenant;
         if !delete.held {
             self.set_state(record, RecordState::Deleted);
             let details = self.row_mut(record).details_mut();
-            (details.deleted_by, details.deleted_at) = (delete.by, now);
+            (details.deleted_by, details.deleted_at, details.spared) = (delete.by, now, 0);
         }
         let Some(by) = delete.by else {
             // Only the value takes the attestation with it, not a version from history.
-            if let Some(key) = key.filter(|key| self.keys[key.0].head == Some(record)) {
-                self.keys[key.0].attested = false;
-            }
-            return;
+            return self.set_attested(record, false);
         };
         if delete.held {
             self.held_deletes.entry(record).or_default().push(HeldDelete {
@@ -184,7 +182,7 @@ impl State {
             until if until == details.expires_at => RecordState::Expired,
             Some(_) => RecordState::Replaced,
         };
-        self.set_state(record, state);
+        self.set_unrevoked_state(record, state);
     }
 
     pub(super) fn quarantine(&mut self, sequence: Sequence, event: &Quarantine) {
@@ -239,11 +237,11 @@ impl State {
 
     pub(super) fn attest(&mut self, record: RecordNo) {
         let row = self.row_mut(record);
-        if let Some(key) = row.key {
+        if row.key.is_some() {
             let details = row.details_mut();
-            (details.baseline, details.reasons, details.was_attested) = (None, Vec::new(), true);
-            self.keys[key.0].attested = true;
+            (details.baseline, details.reasons) = (None, Vec::new());
             self.take_place(record, None);
+            self.set_attested(record, true);
         }
     }
 

@@ -1,17 +1,9 @@
-//! Walks over records: down to what derives from them, and back through their versions.
+//! Walks over records, and down to what derives from them.
 
-use vouchmem_types::{KeyNo, RecordId, RecordNo};
+use vouchmem_types::{RecordId, RecordNo};
 
 use super::{Row, State};
 use crate::{Error, Result};
-
-/// What the versions of one memory have in common.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Line {
-    Key(KeyNo),
-    /// With no key, the first version.
-    Origin(RecordNo),
-}
 
 impl State {
     pub fn existing(&self, id: RecordId) -> Result<RecordNo> {
@@ -48,15 +40,5 @@ impl State {
             }
         }
         descendants
-    }
-
-    /// A version, then the one that it replaced, and so on.
-    pub fn versions_from(&self, version: Option<RecordNo>) -> impl Iterator<Item = RecordNo> {
-        std::iter::successors(version, |&version| self.row(version).details().replaces)
-    }
-
-    pub fn line_of(&self, record: RecordNo) -> Line {
-        let row = self.row(record);
-        row.key.map_or_else(|| Line::Origin(row.details().origin.unwrap_or(record)), Line::Key)
     }
 }

@@ -13,6 +13,7 @@ mod names;
 mod revocations;
 mod row;
 mod sources;
+mod versions;
 
 use std::{
     collections::{BTreeMap, BTreeSet},

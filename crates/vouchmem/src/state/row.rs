@@ -17,6 +17,8 @@ pub(crate) struct Row {
     /// Its content does not match its entry.
     pub broken: bool,
     pub imported: bool,
+    /// Whether it has ever been the current version.
+    pub was_current: bool,
     pub tier: Tier,
     pub declared_tier: Tier,
     /// The similarity, in hundredths, above which all its older neighbours have been judged.
@@ -68,7 +70,10 @@ pub(crate) struct Details {
     pub deleted_by: Option<SourceNo>,
     pub deleted_at: Timestamp,
     pub was_undeleted: bool,
-    pub was_attested: bool,
+    /// Whether its key was last attested, or ceased to be, while it was current.
+    pub attestation: Option<bool>,
+    /// How many revocations have taken back its delete.
+    pub spared: u32,
     /// The state that it was revoked from, and how many revocations cover it.
     pub pulled: Option<(RecordState, u32)>,
     /// The point since which it has made its claim, if that is not its own writing.
@@ -99,7 +104,8 @@ static NO_DETAILS: Details = Details {
     deleted_by: None,
     deleted_at: Timestamp::MAX,
     was_undeleted: false,
-    was_attested: false,
+    attestation: None,
+    spared: 0,
     pulled: None,
     since: None,
     opponents: Vec::new(),
@@ -161,10 +167,19 @@ impl Row {
             && !self.broken
     }
 
+    pub fn live_from(&self) -> Timestamp {
+        self.details().live_from.unwrap_or(self.written_at)
+    }
+
+    /// Its state, were it not revoked.
+    pub fn unrevoked_state(&self) -> RecordState {
+        self.details().pulled.filter(|_| self.is_stored()).map_or(self.state, |(state, _)| state)
+    }
+
     pub fn was_live_at(&self, time: Timestamp) -> bool {
         let details = self.details();
         self.is_in_history()
-            && details.live_from.unwrap_or(self.written_at) <= time
+            && self.live_from() <= time
             && details.live_until.is_none_or(|until| time < until)
     }
 
