@@ -37,7 +37,7 @@ impl Selector<'_> {
                 .reduce(|all, next| Ok(all? & next?))
                 .unwrap_or_else(|| Ok(self.everything())),
             Node::Any(nodes) => union(nodes.iter().map(deeper)),
-            Node::Not(node) => Ok(self.everything() - deeper(node)?),
+            Node::Not(node) => Ok(self.index.all_but(&deeper(node)?)),
             Node::Test(subject, Test::OneOf(values)) => union(values.iter().map(|value| {
                 self.between(subject, value, Bound::Included(()), Bound::Included(()))
             })),
