@@ -51,6 +51,8 @@ impl Store {
     /// # Errors
     /// When the disk fails.
     pub fn contains(&self, checkpoint: Checkpoint) -> Result<bool> {
+        // Waits for a commit that has been announced, but not yet written.
+        drop(self.engine.serving()?);
         let is_there = self.engine.storage.contains(checkpoint)?;
         if is_there {
             self.engine.storage.sync(checkpoint.entries())?;

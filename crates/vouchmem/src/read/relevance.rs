@@ -34,7 +34,10 @@ pub(super) struct Probe {
 impl Probe {
     pub fn new(engine: &Engine, query: &Query) -> Result<Self> {
         query.check()?;
-        let embedder = if query.vector.is_none() { engine.embedder.read().clone() } else { None };
+        // A store with no vectors has no use for the query's, which could cost a download.
+        let is_of_use = query.vector.is_none()
+            && (query.mode == SearchMode::Vector || engine.serving()?.state.space.is_some());
+        let embedder = if is_of_use { engine.embedder.read().clone() } else { None };
         let embedded = match (&query.text, &embedder) {
             (Some(text), Some(embedder)) if query.mode != SearchMode::Keyword => {
                 space::embed(&**embedder, &[text], Purpose::Query)?.pop()
