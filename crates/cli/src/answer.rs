@@ -1,10 +1,14 @@
 //! What a command gives back. Its JSON form is what `--json` prints.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use vouchmem::{
-    Alert, Deletion, DeletionStatus, Held, Hit, ImportReport, Page, Policy, Recall, RecordId,
-    SourceInfo, Status, Target, Verification, Write, WriteStatus,
+    Activity, Alert, Deletion, DeletionStatus, Erased, Erasures, Held, Hit, ImportReport, LogPage,
+    Page, Policy, Recall, RecordId, Revoked, SourceInfo, Status, Summary, Target, Trace,
+    Verification, Why, Write, WriteStatus,
 };
+use vouchmem_share::request::HeldGroup;
 
 use crate::failure::Exit;
 
@@ -45,6 +49,9 @@ pub enum Answer {
         notes: Vec<String>,
     },
     Review(Page<Held>),
+    Groups {
+        groups: Vec<HeldGroup>,
+    },
     Released {
         released: Vec<RecordId>,
     },
@@ -54,6 +61,18 @@ pub enum Answer {
     Alerts {
         alerts: Vec<Alert>,
     },
+    Why(Box<Why>),
+    Trace(Described<Trace>),
+    Revoked(Described<Revoked>),
+    Revocations {
+        revocations: Vec<Revoked>,
+    },
+    Log(LogPage),
+    Activity {
+        activity: Vec<Activity>,
+    },
+    Erased(Described<Erased>),
+    Erasures(Erasures),
     Sources {
         sources: Vec<SourceInfo>,
     },
@@ -76,6 +95,18 @@ pub enum Answer {
         #[serde(skip)]
         act: Option<String>,
     },
+}
+
+/// A report that lists ids, with the first few records of each list for people to read.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Described<T> {
+    pub report: T,
+    #[serde(skip)]
+    pub summaries: HashMap<RecordId, Summary>,
+    /// How many items of each list are shown.
+    #[serde(skip)]
+    pub shown: usize,
 }
 
 impl Answer {

@@ -4,7 +4,7 @@ use std::io;
 
 use serde::{Serialize, Serializer};
 use serde_json::json;
-use vouchmem::{Error, StorageError};
+use vouchmem_share::{Error, ErrorKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -25,13 +25,13 @@ impl Failure {
             let message = usage.to_string().trim_start_matches("error: ").trim_end().to_owned();
             return Self { message, exit: Exit::Usage };
         }
-        let (exit, advice) = match error.downcast_ref().map(innermost) {
-            Some(Error::QuarantineFull | Error::Denied { .. }) => (Exit::Held, ""),
-            Some(Error::Model(_)) => (
+        let (exit, advice) = match error.downcast_ref().map(|error: &Error| error.kind) {
+            Some(ErrorKind::Refused) => (Exit::Held, ""),
+            Some(ErrorKind::Model) => (
                 Exit::Failed,
                 "\nName a model's folder with --model or --judge, or go on without models with --keyword-only.",
             ),
-            Some(Error::Storage(StorageError::Missing(_))) => (
+            Some(ErrorKind::NoStore) => (
                 Exit::Failed,
                 ": check --dir, or start one with `vouchmem put` or `vouchmem import`",
             ),
@@ -58,13 +58,6 @@ impl Serialize for Failure {
 /// Wrong usage that the parser cannot see.
 pub fn usage(message: &str) -> clap::Error {
     clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message)
-}
-
-fn innermost(error: &Error) -> &Error {
-    match error {
-        Error::Line { cause, .. } | Error::Item { cause, .. } => innermost(cause),
-        other => other,
-    }
 }
 
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {

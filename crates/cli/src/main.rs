@@ -1,6 +1,6 @@
 //! The vouchmem command line.
 //!
-//! A command in `commands/` runs against a [`Host`](host::Host) and gives an
+//! A command in `commands/` sends requests through a [`Host`](host::Host) and gives an
 //! [`Answer`](answer::Answer). Only `output/` turns that into text.
 
 mod answer;
@@ -9,6 +9,7 @@ mod commands;
 mod demo;
 mod failure;
 mod host;
+mod mcp;
 mod models;
 mod output;
 mod replay;
@@ -49,18 +50,19 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { json, place, models, command }: Arguments) -> Result<Exit> {
-    let (host, mut stdout) = (Host::new(place, models), BufWriter::new(io::stdout().lock()));
+    let (host, mut stdout) = (Host::new(place, models), BufWriter::new(io::stdout()));
     match command {
         Command::Request(request) => {
             let answer = request.run(&host)?;
             // A reader that has left must not turn "held" or "damaged" into "done".
             match output::print(&answer, json, &mut stdout) {
                 Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
-                _ => commands::follow_up(&answer, &host)?,
+                _ => commands::follow_up(&answer, &host),
             }
             return Ok(answer.exit());
         }
         Command::Export(export) => export.run(&host, &mut stdout)?,
+        Command::Mcp(mcp) => mcp.run(&host)?,
         Command::Replay(replay) => replay.run(&host.models, &mut stdout)?,
         Command::Demo => return demo::run(&host.models, json, &mut stdout),
         Command::Completions { shell } => {

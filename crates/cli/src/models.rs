@@ -1,22 +1,19 @@
 //! Which models a command gets. None is fetched or loaded before it is used.
 
 use std::{
-    path::Path,
+    path::{self, Path},
     sync::{Arc, Once},
 };
 
+use anyhow::{Result, ensure};
 use clap::Args;
 use vouchmem::{
     Embedder, Entailment, Inference, ModelError, ModelJudge, Options,
     models::{Cached, LocalEmbedder, LocalEntailment, Model},
 };
+use vouchmem_share::Holder;
 
 use crate::{host::Need, output::terminal};
-
-/// The size of the default embedder's vectors.
-const DEFAULT_DIMENSIONS: usize = 384;
-/// How a store names an embedder that came from a folder.
-const FOLDER_PREFIX: &str = "folder:";
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
@@ -36,8 +33,18 @@ pub struct Models {
 impl Models {
     /// The embedder that was named, or else the default one.
     pub fn embedder(&self) -> Option<LocalEmbedder> {
-        let model = self.model.clone().unwrap_or_else(Model::default_embedder);
-        (!self.keyword_only).then(|| LocalEmbedder::new(with_progress(model)))
+        self.model().map(local)
+    }
+
+    /// The same, spelled so that a process in another folder finds it.
+    pub fn embedder_location(&self) -> Option<String> {
+        let model = self.model()?.to_string();
+        let folder = path::absolute(&model).ok().filter(|folder| folder.exists());
+        Some(folder.map_or(model, |folder| folder.display().to_string()))
+    }
+
+    fn model(&self) -> Option<Model> {
+        (!self.keyword_only).then(|| self.model.clone().unwrap_or_else(Model::default_embedder))
     }
 
     fn entailment(&self) -> Option<LocalEntailment> {
@@ -50,21 +57,39 @@ impl Models {
         Some(LocalEntailment::new(with_progress(model)))
     }
 
-    /// For a store on disk, which may have recorded its embedder.
+    /// For a store on disk, which may have recorded its embedder. A command that embeds nothing
+    /// gets one too, for the processes that it serves meanwhile.
     pub fn for_store(&self, options: Options, need: Need) -> Options {
         let judge = self.entailment().map(|model| ModelJudge::new(Optional(model, Once::new())));
         let models = self.clone();
         judge.into_iter().fold(options, Options::judge).choose_embedder(move |space| {
-            let named = || Some(Arc::new(models.embedder()?) as Arc<dyn Embedder>);
-            match (need, space) {
-                _ if models.keyword_only => None,
-                (Need::Existing | Need::Settings, _) | (Need::Embedding, None) => None,
-                _ if models.model.is_some() => named(),
-                (_, Some(space)) => space.embedder.as_deref().map(recorded),
-                (Need::Adding(None | Some(DEFAULT_DIMENSIONS)), None) => named(),
-                (Need::Adding(Some(_)), None) => None,
+            let own: Arc<dyn Embedder> = Arc::new(models.embedder()?);
+            let stored = space.map(|space| space.embedder.as_deref());
+            let is_named = models.model.is_some();
+            match (stored, need) {
+                _ if is_named && (need.embeds() || stored == Some(Some(own.name()))) => Some(own),
+                (Some(stored), _) => stored.map(recorded),
+                (None, Need::Adding(Some(size))) if size != Model::DEFAULT_DIMENSIONS => None,
+                (None, _) => Some(own),
             }
         })
+    }
+
+    /// The holder's embedder embeds for every process, so this one's must not pass for it.
+    pub fn check_against(&self, holder: &Holder, need: Need) -> Result<()> {
+        let Some(own) = self.embedder().filter(|_| need.embeds()) else { return Ok(()) };
+        let (process, theirs) = (holder.process, holder.embedder.as_deref());
+        ensure!(
+            self.model.is_none() || theirs == Some(own.name()),
+            "process {process} holds the store, and embeds with {}: end it, or leave out --model",
+            theirs.unwrap_or("no model")
+        );
+        if theirs.is_none() && matches!(need, Need::Adding(None) | Need::Serving) {
+            terminal::warn(&format!(
+                "process {process} holds the store with no embedder, so new text gets no vector"
+            ));
+        }
+        Ok(())
     }
 
     /// For a replay: both models, with their outputs kept in `folder`.
@@ -77,15 +102,24 @@ impl Models {
     }
 }
 
-pub fn with_progress(model: Model) -> Model {
+fn with_progress(model: Model) -> Model {
     model.on_progress(terminal::show_download)
 }
 
+fn local(model: Model) -> LocalEmbedder {
+    LocalEmbedder::new(with_progress(model))
+}
+
+/// The embedder at what [`Models::embedder_location`] gave.
+pub fn embedder_at(location: &str) -> Box<dyn Embedder> {
+    let Ok(model) = location.parse();
+    Box::new(local(model))
+}
+
 fn recorded(name: &str) -> Arc<dyn Embedder> {
-    if name.starts_with(FOLDER_PREFIX) {
-        Arc::new(Unlocated(name.to_owned()))
-    } else {
-        Arc::new(LocalEmbedder::new(with_progress(Model::named(name))))
+    match Model::recorded(name) {
+        Some(model) => Arc::new(local(model)),
+        None => Arc::new(Unlocated(name.to_owned())),
     }
 }
 

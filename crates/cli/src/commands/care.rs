@@ -1,17 +1,17 @@
 //! Looking after a store: its state, its integrity, its copies and its vectors.
 
-use std::path::PathBuf;
+use std::{
+    fs::File,
+    io::BufReader,
+    path::{self, PathBuf},
+};
 
 use anyhow::{Context, Result};
-use clap::Subcommand;
-use vouchmem::{Checkpoint, Embedder, Store};
+use clap::{Args, Subcommand};
+use vouchmem::{Checkpoint, Store};
+use vouchmem_share::request;
 
-use crate::{
-    answer::Answer,
-    failure::usage,
-    host::{Host, Need},
-    output::terminal::show_progress,
-};
+use crate::{answer::Answer, failure::usage, host::Host, output::terminal::show_progress};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -44,13 +44,12 @@ pub enum Command {
         #[arg(value_name = "DEST")]
         destination: PathBuf,
     },
-    /// Copy a backup to --dir, which must be new or empty. With --seal, seal it again
-    #[command(after_help = "Example:\n  vouchmem --dir restored restore backups/monday")]
-    Restore {
-        /// The backup, which is only read
-        #[arg(value_name = "SRC")]
-        backup: PathBuf,
-    },
+    /// Copy a backup to --dir. With --seal, seal it again
+    #[command(after_help = "Examples:
+  vouchmem --dir restored restore backups/monday
+  vouchmem restore backups/monday --replace
+  vouchmem --dir restored restore backups/monday --erasures erasures.json")]
+    Restore(Restore),
     /// Accept the store as it is, and make the seal named by --seal anew
     Reseal,
     /// Judge the records that wait for it, and build search graphs. Safe to interrupt
@@ -60,59 +59,88 @@ pub enum Command {
     Reembed,
 }
 
+#[derive(Args)]
+pub struct Restore {
+    /// The backup, which is only read
+    #[arg(value_name = "SRC")]
+    backup: PathBuf,
+    /// Replace the store in --dir, which no process may hold. What it has erased stays erased
+    #[arg(long)]
+    replace: bool,
+    /// Let what the replaced store has erased come back, as when that store cannot be read
+    #[arg(long, requires = "replace")]
+    ignore_erasures: bool,
+    /// Erase what this file lists, as `erasures` wrote it, before the store appears
+    #[arg(long, value_name = "FILE")]
+    erasures: Vec<PathBuf>,
+}
+
 impl Command {
     pub fn run(self, host: &Host) -> Result<Answer> {
-        let store = || host.store(Need::Existing);
         Ok(match self {
-            Self::Status => Answer::Status(store()?.status()?),
-            Self::Drift { tenant } => Answer::Drift { drift: store()?.baseline_drift(&tenant)? },
-            Self::Head => Answer::Head { head: store()?.head().to_string() },
+            Self::Status => Answer::Status(host.call(request::Status {})?),
+            Self::Drift { tenant } => {
+                Answer::Drift { drift: host.call(request::Drift { tenant })? }
+            }
+            Self::Head => Answer::Head { head: host.call(request::Head {})? },
             Self::Verify { against } => {
-                Answer::verified(store()?.verify_with(against, show_progress)?, None)
+                let against = against.map(|head| head.to_string());
+                Answer::verified(host.call(request::Verify { against })?, None)
             }
             Self::Repair => {
-                store()?.repair()?;
+                host.call(request::Repair {})?;
                 let act = "Rebuilt all that is derived.".to_owned();
-                Answer::verified(store()?.verify_with(None, show_progress)?, Some(act))
+                Answer::verified(host.call(request::Verify { against: None })?, Some(act))
             }
             Self::AcceptDamage => {
-                store()?.accept_damage()?;
+                host.call(request::AcceptDamage {})?;
                 Answer::done("Accepted the damage found so far.")
             }
             Self::Backup { destination } => {
-                let verification = store()?.backup_with(&destination, show_progress)?;
-                Answer::verified(
-                    verification,
-                    Some(format!("Backed up to {}.", destination.display())),
-                )
+                let act = format!("Backed up to {}.", destination.display());
+                let destination = path::absolute(destination)?;
+                Answer::verified(host.call(request::Backup { destination })?, Some(act))
             }
-            Self::Restore { backup } => {
-                let directory = host.directory()?;
-                let verification = Store::restore_with(backup, &directory, show_progress)?;
-                if host.place.seal.is_some() {
-                    host.reseal().context("the store was restored, but not sealed")?;
-                }
-                Answer::verified(
-                    verification,
-                    Some(format!("Restored to {}.", directory.display())),
-                )
-            }
+            Self::Restore(restore) => restore.run(host)?,
             Self::Reseal => {
                 host.place.seal.as_ref().ok_or_else(|| usage("reseal needs --seal FILE"))?;
                 host.reseal()?;
                 Answer::done("Sealed the store as it is.")
             }
             Self::Settle => {
-                store()?.settle_with(show_progress)?;
+                host.call(request::Settle {})?;
                 Answer::done("Nothing is left to judge or build.")
             }
             Self::Reembed => {
-                let embedder = host.models.embedder();
-                let embedder = embedder.ok_or_else(|| usage("reembed cannot be --keyword-only"))?;
-                let message = format!("The store now holds vectors from {}.", embedder.name());
-                store()?.reembed(embedder, show_progress)?;
-                Answer::done(message)
+                let model = host.models.embedder_location();
+                let model = model.ok_or_else(|| usage("reembed cannot be --keyword-only"))?;
+                let name = host.call(request::Reembed { model })?;
+                Answer::done(format!("The store now holds vectors from {name}."))
             }
         })
+    }
+}
+
+impl Restore {
+    fn run(self, host: &Host) -> Result<Answer> {
+        let mut restore = vouchmem::Restore::new(self.backup);
+        if self.replace {
+            restore = restore.replace();
+        }
+        if self.ignore_erasures {
+            restore = restore.ignore_erasures();
+        }
+        for path in &self.erasures {
+            let read = || anyhow::Ok(serde_json::from_reader(BufReader::new(File::open(path)?))?);
+            let erasures = read().with_context(|| format!("{path:?} is not a list of erasures"))?;
+            restore = restore.erasing(erasures);
+        }
+        let directory = host.directory()?;
+        let verification =
+            Store::restore_with(restore, &directory, |progress| show_progress(progress.into()))?;
+        if host.place.seal.is_some() {
+            host.reseal().context("the store was restored, but not sealed")?;
+        }
+        Ok(Answer::verified(verification, Some(format!("Restored to {}.", directory.display()))))
     }
 }

@@ -9,6 +9,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use vouchmem::{Mode, Policy, Tier, Timestamp};
+use vouchmem_share::request;
 
 use crate::{
     answer::Answer,
@@ -36,7 +37,7 @@ pub enum Command {
         /// The source or label
         source: String,
     },
-    /// End every freeze of a source. What was held stays in review
+    /// End every freeze of a source, and let a revoked one work again. What was held stays in review
     Unfreeze {
         /// The source or label
         source: String,
@@ -112,37 +113,37 @@ pub struct Grant {
 
 impl Command {
     pub fn run(self, host: &Host) -> Result<Answer> {
-        let store = || host.store(Need::Existing);
         Ok(match self {
             Self::Grant(grant) => grant.run(host)?,
             Self::Sources { labels } => {
-                let mut sources = store()?.sources()?;
-                sources.retain(|source| labels || source.parent.is_none());
-                Answer::Sources { sources }
+                Answer::Sources { sources: host.call(request::Sources { labels })? }
             }
-            Self::Namespaces => Answer::Namespaces { namespaces: store()?.namespaces()? },
+            Self::Namespaces => {
+                Answer::Namespaces { namespaces: host.call(request::Namespaces {})? }
+            }
             Self::Freeze { source } => {
-                store()?.freeze(&source)?;
+                host.call(request::Freeze { source: source.clone() })?;
                 Answer::done(format!("Froze {source}."))
             }
             Self::Unfreeze { source } => {
-                store()?.unfreeze(&source)?;
+                host.call(request::Unfreeze { source: source.clone() })?;
                 Answer::done(format!("Unfroze {source}."))
             }
             Self::Attest(Key { key, namespace }) => {
-                store()?.attest_in(&namespace, &key)?;
+                host.call(request::Attest { namespace, key: key.clone() })?;
                 Answer::done(format!("Attested {key}."))
             }
             Self::Volatile { key: Key { key, namespace }, off } => {
-                host.store(Need::Settings)?.set_volatile(&namespace, &key, !off)?;
+                let set = request::SetVolatile { namespace, key: key.clone(), volatile: !off };
+                host.call_needing(Need::Settings, set)?;
                 Answer::done(format!("{key} is {} volatile.", if off { "not" } else { "now" }))
             }
             Self::Policy { action: None | Some(PolicyAction::Show) } => {
-                Answer::Policy(Box::new(store()?.policy()?))
+                Answer::Policy(Box::new(host.call(request::Policy {})?))
             }
             Self::Policy { action: Some(PolicyAction::Set { policy }) } => {
                 let policy = read_policy(&policy)?;
-                host.store(Need::Settings)?.set_policy(&policy)?;
+                host.call_needing(Need::Settings, request::SetPolicy { policy: policy.clone() })?;
                 Answer::done(format!("The policy is set, in {} mode.", policy.mode))
             }
         })
@@ -162,7 +163,7 @@ impl Grant {
         grant = self.label_of.into_iter().fold(grant, Grant::label_of);
         grant = self.expires_at.into_iter().fold(grant, Grant::expires_at);
         grant = self.daily_writes.into_iter().fold(grant, Grant::daily_writes);
-        host.store(Need::Settings)?.grant(grant)?;
+        host.call_needing(Need::Settings, request::Grant { grant })?;
         Ok(Answer::done(format!("Granted {}.", self.name)))
     }
 }

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use vouchmem::{Error, Listing, Query, RecordId, SearchMode, Target, Timestamp};
+use vouchmem::{Listing, Query, RecordId, SearchMode, Target, Timestamp};
+use vouchmem_share::request;
 
 use super::shared::{Caller, Filters, Vector, Which};
 use crate::{
@@ -105,31 +106,27 @@ pub struct Selection {
 
 impl Command {
     pub fn run(self, host: &Host) -> Result<Answer> {
-        let session = |caller: &Caller| caller.session(host.store(Need::Existing)?);
         Ok(match self {
             Self::Search(search) => search.run(host)?,
             Self::Get { which, as_of, caller } => {
-                let (session, target) = (session(&caller)?, Target::from(which));
-                let hit = match as_of {
-                    Some(time) => session.get_as_of(target.clone(), time)?,
-                    None => session.get(target.clone())?,
-                };
+                let target = Target::from(which);
+                let get = request::Get { caller: caller.into(), target: target.clone(), as_of };
+                let hit = host.call(get)?;
                 Answer::Get { hit: hit.map(Box::new), target }
             }
             Self::List { selection, limit, after, newest_first } => {
                 let listing =
                     after.into_iter().fold(selection.listing().limit(limit), Listing::after);
                 let listing = if newest_first { listing.newest_first() } else { listing };
-                Answer::List(session(&selection.caller)?.list(listing)?)
+                Answer::List(host.call(request::List { caller: selection.caller.into(), listing })?)
             }
             Self::Count(selection) => {
-                Answer::Count { count: session(&selection.caller)?.count(selection.listing())? }
+                let (listing, caller) = (selection.listing(), selection.caller.into());
+                Answer::Count { count: host.call(request::Count { caller, listing })? }
             }
             Self::History { which, caller } => {
-                let target = Target::from(which);
-                let versions = session(&caller)?.history(target.clone())?;
-                anyhow::ensure!(!versions.is_empty(), Error::NotFound(target));
-                Answer::History { versions }
+                let history = request::History { caller: caller.into(), target: which.into() };
+                Answer::History { versions: host.call(history)? }
             }
         })
     }
@@ -144,7 +141,8 @@ impl Search {
         query = self.as_of.into_iter().fold(query, Query::as_of);
         query = self.tokens.into_iter().fold(query, Query::token_budget);
         query = self.beam.into_iter().fold(query, Query::beam);
-        let recall = self.caller.session(host.store(Need::Embedding)?)?.search(query)?;
+        let search = request::Search { caller: self.caller.into(), query };
+        let recall = host.call_needing(Need::Embedding, search)?;
         Ok(Answer::Recall { prompt: self.prompt.then(|| recall.to_prompt()), recall })
     }
 }

@@ -2,19 +2,17 @@
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, Subcommand};
-use vouchmem::{RecordId, Review, Store};
+use vouchmem::{RecordId, Review};
+use vouchmem_share::request::{self, Chosen};
 
-use crate::{
-    answer::Answer,
-    failure::usage,
-    host::{Host, Need},
-};
+use crate::{answer::Answer, failure::usage, host::Host};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// List the held writes and deletes, or release or reject them
     #[command(after_help = "Examples:
   vouchmem review
+  vouchmem review groups
   vouchmem review release 9f3c1b0a7d52e864
   vouchmem review reject --source outside")]
     Review(Queue),
@@ -29,6 +27,8 @@ pub enum Command {
 enum ReviewAction {
     /// List what is held, with what is served now beside it
     List,
+    /// Count what is held, by source and namespace
+    Groups,
     /// Carry out held requests: a write is admitted, and a delete takes place
     Release(Decision),
     /// Turn down held requests: a write is never served, and the target of a delete stays
@@ -77,17 +77,16 @@ struct Decision {
 
 impl Command {
     pub fn run(self, host: &Host) -> Result<Answer> {
-        let store = host.store(Need::Existing)?;
         Ok(match self {
-            Self::Review(queue) => queue.run(store)?,
+            Self::Review(queue) => queue.run(host)?,
             Self::Alerts { action: None | Some(AlertAction::List) } => {
-                Answer::Alerts { alerts: store.alerts()? }
+                Answer::Alerts { alerts: host.call(request::Alerts {})? }
             }
             Self::Alerts { action: Some(AlertAction::Dismiss { mut ids, all }) } => {
                 if all {
-                    ids = store.alerts()?.iter().map(|alert| alert.id).collect();
+                    ids = host.call(request::Alerts {})?.iter().map(|alert| alert.id).collect();
                 }
-                ids.iter().try_for_each(|&id| store.dismiss(id))?;
+                ids.iter().try_for_each(|&alert| host.call(request::Dismiss { alert }))?;
                 Answer::done(format!("Alerts dismissed: {}.", ids.len()))
             }
         })
@@ -95,19 +94,21 @@ impl Command {
 }
 
 impl Queue {
-    fn run(self, store: &Store) -> Result<Answer> {
+    fn run(self, host: &Host) -> Result<Answer> {
+        let review = self.review();
         Ok(match &self.action {
-            None | Some(ReviewAction::List) => Answer::Review(store.held(self.review())?),
+            None | Some(ReviewAction::List) => Answer::Review(host.call(request::Held { review })?),
+            Some(ReviewAction::Groups) => {
+                self.refuse_pages()?;
+                Answer::Groups { groups: host.call(request::HeldGroups { review })? }
+            }
             Some(ReviewAction::Release(decision)) => {
-                let released = self.ids(decision, store)?;
-                store.release(released.iter().copied())?;
-                super::warn_unless_settled(store.settle_newest(released.len()));
-                Answer::Released { released }
+                let chosen = self.chosen(decision)?;
+                Answer::Released { released: host.call(request::Release { chosen })? }
             }
             Some(ReviewAction::Reject(decision)) => {
-                let rejected = self.ids(decision, store)?;
-                store.reject(rejected.iter().copied())?;
-                Answer::Rejected { rejected }
+                let chosen = self.chosen(decision)?;
+                Answer::Rejected { rejected: host.call(request::Reject { chosen })? }
             }
         })
     }
@@ -120,16 +121,21 @@ impl Queue {
             .fold(self.limit.into_iter().fold(review, Review::limit), Review::after)
     }
 
-    fn ids(&self, decision: &Decision, store: &Store) -> Result<Vec<RecordId>> {
+    fn chosen(&self, decision: &Decision) -> Result<Chosen> {
         let is_group = self.source.is_some() || self.namespace.is_some();
         ensure!(
             is_group == decision.ids.is_empty(),
             usage("name either ids, or a group with --source or --ns")
         );
+        self.refuse_pages()?;
+        Ok(if is_group { Chosen::Group(self.review()) } else { Chosen::Ids(decision.ids.clone()) })
+    }
+
+    fn refuse_pages(&self) -> Result<()> {
         ensure!(
             self.limit.is_none() && self.after.is_none(),
-            usage("a decision has no pages: leave out --limit and --after")
+            usage("only the list has pages: leave out --limit and --after")
         );
-        Ok(if is_group { store.held_ids(self.review())? } else { decision.ids.clone() })
+        Ok(())
     }
 }

@@ -1,8 +1,12 @@
 //! The arguments that several commands take.
 
-use anyhow::Result;
+use std::collections::HashMap;
+
 use clap::Args;
-use vouchmem::{Filter, RecordId, Session, Store, Target};
+use vouchmem::{Clock, Filter, ParseError, RecordId, SystemClock, Target, Timestamp, limits};
+use vouchmem_share::request;
+
+use crate::{answer::Described, host::Host};
 
 /// Who is asking, and where.
 #[derive(Args)]
@@ -18,20 +22,9 @@ pub struct Caller {
     conversation: Option<String>,
 }
 
-impl Caller {
-    pub fn new(source: String, namespace: Option<String>) -> Self {
-        Self { source, namespace, conversation: None }
-    }
-
-    pub fn session(&self, store: &Store) -> Result<Session> {
-        let mut session = store.session(&self.source)?;
-        if let Some(namespace) = &self.namespace {
-            session = session.within(namespace)?;
-        }
-        if let Some(conversation) = &self.conversation {
-            session = session.in_conversation(conversation)?;
-        }
-        Ok(session)
+impl From<Caller> for vouchmem_share::Caller {
+    fn from(Caller { source, namespace, conversation }: Caller) -> Self {
+        Self { source, label: None, namespace, conversation }
     }
 }
 
@@ -45,10 +38,9 @@ pub struct Author {
     label: Option<String>,
 }
 
-impl Author {
-    pub fn session(&self, store: &Store) -> Result<Session> {
-        let session = self.caller.session(store)?;
-        Ok(self.label.iter().try_fold(session, |session, label| session.labelled(label))?)
+impl From<Author> for vouchmem_share::Caller {
+    fn from(Author { caller, label }: Author) -> Self {
+        Self { label, ..caller.into() }
     }
 }
 
@@ -76,6 +68,13 @@ pub struct Filters {
     pub all: Vec<Filter>,
 }
 
+/// A time, or how long ago it was.
+pub fn parse_since(text: &str) -> Result<Timestamp, ParseError> {
+    let ago = humantime::parse_duration(text).ok().map(|ago| SystemClock.now() - ago);
+    let expected = "2026-03-01, 2026-03-01T09:30:00Z, or how long ago it was, such as 2h";
+    text.parse().ok().or(ago).ok_or_else(|| ParseError::new(text, "a time", expected))
+}
+
 #[derive(Clone)]
 pub struct Vector(pub Vec<f32>);
 
@@ -86,5 +85,29 @@ impl std::str::FromStr for Vector {
         let numbers = text.trim().trim_start_matches('[').trim_end_matches(']').split(',');
         let vector = numbers.map(|number| number.trim().parse()).collect::<Result<_, _>>();
         vector.map(Self).map_err(|_| "expected numbers with commas between them, as in [0.1, -0.4]")
+    }
+}
+
+#[derive(Args)]
+pub struct Shown {
+    /// How many items of each list to describe. --json lists every id
+    #[arg(long, short = 'k', value_name = "N", default_value_t = 10)]
+    limit: usize,
+}
+
+impl Shown {
+    pub fn describe<T>(
+        self,
+        host: &Host,
+        report: T,
+        lists: fn(&T) -> [&Vec<RecordId>; 4],
+    ) -> anyhow::Result<Described<T>> {
+        let firsts = lists(&report).into_iter().flat_map(|list| list.iter().take(self.limit));
+        let mut summaries = HashMap::new();
+        for ids in firsts.copied().collect::<Vec<_>>().chunks(limits::HITS) {
+            let described = host.call(request::Summaries { ids: ids.to_vec() })?;
+            summaries.extend(described.into_iter().map(|summary| (summary.id, summary)));
+        }
+        Ok(Described { report, summaries, shown: self.limit })
     }
 }

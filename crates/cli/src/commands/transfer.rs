@@ -1,19 +1,25 @@
 //! Many records at once: `batch`, `import` and `export`.
 
 use std::{
-    io::{self, BufWriter, Write},
+    fs::File,
+    io::{self, BufWriter, Seek, Write},
+    ops::ControlFlow,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
-use clap::Args;
-use vouchmem::{Error, Store, files::Rows, limits};
+use clap::{Args, ValueEnum};
+use vouchmem::{Exported, files::Rows};
+use vouchmem_share::{
+    Request, Streams,
+    request::{self, Loaded},
+};
 
 use super::shared::Author;
 use crate::{
     answer::Answer,
     host::{Host, Need},
-    output::{json, terminal},
+    output::{json, sheet},
 };
 
 /// Store the rows of a file as ordinary writes, all or nothing, with a status for each
@@ -44,9 +50,11 @@ pub struct Import {
     author: Author,
 }
 
-/// Write every record as JSON Lines, with its provenance and state
+/// Write every record, with its provenance and state
 #[derive(Args)]
-#[command(after_help = "Example:\n  vouchmem export --ns acme > acme.jsonl")]
+#[command(after_help = "Examples:
+  vouchmem export --ns acme > acme.jsonl
+  vouchmem export --format csv -o audit.csv")]
 pub struct Export {
     /// Only this namespace and its children
     #[arg(long = "ns", value_name = "A/B")]
@@ -54,55 +62,94 @@ pub struct Export {
     /// Write this file, whole or not at all, in place of standard output
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
+    format: Format,
 }
 
-/// The rows come first, since the first of them decides a new store's embedder.
-fn open<'a>(file: &Path, host: &'a Host) -> Result<(Rows<'static>, &'a Store)> {
-    let mut rows = if file == "-" { Rows::new(io::stdin().lock())? } else { Rows::open(file)? };
-    let store = host.store(Need::Adding(rows.peek_dimensions()?))?;
-    Ok((rows, store))
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// JSON Lines, which `import` reads back
+    Jsonl,
+    /// For a spreadsheet, with text altered so that none can run as a formula
+    Csv,
+}
+
+/// A new holder reads the rows again, so what can be read only once is first copied.
+fn seekable(path: &Path) -> io::Result<File> {
+    if path != "-" && path.is_file() {
+        return File::open(path);
+    }
+    let mut copy = tempfile::tempfile()?;
+    match path.to_str() {
+        Some("-") => io::copy(&mut io::stdin().lock(), &mut copy)?,
+        _ => io::copy(&mut File::open(path)?, &mut copy)?,
+    };
+    copy.rewind().map(|()| copy)
+}
+
+/// The first row decides a new store's embedder.
+fn load<R: Request>(
+    path: &Path,
+    host: &Host,
+    request: impl FnOnce(String) -> R,
+) -> Result<R::Answer> {
+    let file = seekable(path).with_context(|| path.display().to_string())?;
+    let need = Need::Adding(Rows::named(path, &file)?.peek_dimensions()?);
+    let streams = Streams { input: Some(&file), ..Streams::default() };
+    host.call_with(need, request(path.display().to_string()), streams)
 }
 
 impl Batch {
     pub fn run(self, host: &Host) -> Result<Answer> {
-        let (mut rows, store) = open(&self.file, host)?;
-        let (lines, memories): (Vec<_>, Vec<_>) = std::iter::from_fn(|| rows.next_memory())
-            .take(limits::BATCH + 1)
-            .collect::<Result<_, _>>()?;
-        let mut writes =
-            self.author.session(store)?.put_batch(memories).map_err(|error| match error {
-                Error::Item { index, cause } => Error::Line { line: lines[index], cause },
-                other => other,
-            })?;
-        super::write::judge(store, &mut writes)?;
-        Ok(Answer::Batch { writes, notes: rows.notes() })
+        let caller = self.author.into();
+        let Loaded { result, notes } =
+            load(&self.file, host, |file_name| request::Batch { caller, file_name })?;
+        Ok(Answer::Batch { writes: result, notes })
     }
 }
 
 impl Import {
     pub fn run(self, host: &Host) -> Result<Answer> {
-        let (mut rows, store) = open(&self.file, host)?;
-        let report =
-            store.import(&self.author.session(store)?, &mut rows, terminal::show_progress)?;
-        Ok(Answer::Import { report, notes: rows.notes() })
+        let caller = self.author.into();
+        let Loaded { result, notes } =
+            load(&self.file, host, |file_name| request::Import { caller, file_name })?;
+        Ok(Answer::Import { report: result, notes })
     }
 }
 
 impl Export {
     pub fn run(self, host: &Host, stdout: &mut dyn Write) -> Result<()> {
-        let mut records = host.store(Need::Existing)?.export(self.namespace.as_deref())?;
-        let mut write_to = |output: &mut dyn Write| {
-            records.try_for_each(|record| anyhow::Ok(json::write_line(output, &record?)?))
-        };
-        let Some(path) = self.output else { return write_to(stdout) };
-        let mut write_file = || {
-            let folder = path.parent().unwrap_or(&path);
+        // A store that cannot be reached is reported as that, and before anything is written.
+        host.call(request::Head {})?;
+        let Some(path) = &self.output else { return self.write_to(host, stdout) };
+        let write_file = || {
+            let folder = path.parent().unwrap_or(path);
             let mut file = BufWriter::new(tempfile::NamedTempFile::new_in(folder)?);
-            write_to(&mut file)?;
+            self.write_to(host, &mut file)?;
             let file = file.into_inner()?;
             file.as_file().sync_all()?;
-            anyhow::Ok(file.persist(&path).map(drop).map_err(io::Error::from)?)
+            anyhow::Ok(file.persist(path).map(drop).map_err(io::Error::from)?)
         };
         write_file().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn write_to(&self, host: &Host, output: &mut dyn Write) -> Result<()> {
+        let mut written = match self.format {
+            Format::Jsonl => Ok(()),
+            Format::Csv => Ok(sheet::write_header(output)?),
+        };
+        let mut write = |exported: Exported| {
+            written = match self.format {
+                Format::Jsonl => json::write_line(output, &exported),
+                Format::Csv => sheet::write_row(output, &exported.record),
+            };
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        let export = request::Export { namespace: self.namespace.clone() };
+        let streams = Streams { records: Some(&mut write), ..Streams::default() };
+        let exported = host.call_with(Need::Existing, export, streams);
+        written?;
+        exported
     }
 }

@@ -1,19 +1,15 @@
 //! `put`, `update`, `rollback`, `delete`, `undelete` and `report`.
 
 use std::{
-    collections::HashSet,
     io::{self, Read},
-    slice,
     time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
 use clap::{ArgGroup, Args, Subcommand};
 use serde_json::Value;
-use vouchmem::{
-    Expect, Memory, Outcome, Reason, ReceiptId, RecordId, Review, Store, Target, Timestamp, Write,
-    WriteStatus, files, limits,
-};
+use vouchmem::{Expect, Memory, Outcome, ReceiptId, RecordId, Timestamp, files, limits};
+use vouchmem_share::request;
 
 use super::shared::{Author, Caller, Vector, Which};
 use crate::{
@@ -144,23 +140,21 @@ impl Command {
             Self::Put(put) => put.run(host),
             Self::Update(update) => update.run(host),
             Self::Rollback { version, author } => {
-                let store = host.store(Need::Embedding)?;
-                judged(store, author.session(store)?.rollback(version)?)
+                let rollback = request::Rollback { caller: author.into(), version };
+                Ok(Answer::Write(host.call_needing(Need::Embedding, rollback)?))
             }
             Self::Delete { which, author } => {
-                let session = author.session(host.store(Need::Existing)?)?;
-                Ok(Answer::Deletion(session.delete(Target::from(which))?))
+                let delete = request::Delete { caller: author.into(), target: which.into() };
+                Ok(Answer::Deletion(host.call(delete)?))
             }
             Self::Undelete { id, source, namespace } => {
-                let store = host.store(Need::Existing)?;
-                match source {
-                    Some(source) => Caller::new(source, namespace).session(store)?.undelete(id)?,
-                    None => store.undelete(id)?,
-                }
+                let caller = source.map(vouchmem_share::Caller::new);
+                let caller = caller.map(|caller| vouchmem_share::Caller { namespace, ..caller });
+                host.call(request::Undelete { caller, id })?;
                 Ok(Answer::done(format!("Brought back {id}.")))
             }
             Self::Report { receipt, outcome, cited, caller } => {
-                caller.session(host.store(Need::Existing)?)?.report(receipt, outcome, &cited)?;
+                host.call(request::Report { caller: caller.into(), receipt, outcome, cited })?;
                 Ok(Answer::done(format!("Recorded the {outcome}.")))
             }
         }
@@ -182,8 +176,8 @@ impl Put {
         memory = happened_at.into_iter().fold(memory, Memory::happened_at);
         memory = vector.into_iter().fold(memory, Memory::vector);
         memory = expect.into_iter().fold(memory, Memory::expect);
-        let store = host.store(need)?;
-        judged(store, self.author.session(store)?.put(memory)?)
+        let put = request::Put { caller: self.author.into(), memory, judge: true };
+        Ok(Answer::Write(host.call_needing(need, put)?))
     }
 }
 
@@ -200,27 +194,10 @@ impl Update {
         update = ttl.into_iter().fold(update, Update::ttl);
         update = happened_at.into_iter().fold(update, Update::happened_at);
         update = vector.map(|vector| vector.0).into_iter().fold(update, Update::vector);
-        let store = host.store(Need::Embedding)?;
-        judged(store, self.author.session(store)?.update(Target::from(self.which), update)?)
+        let update =
+            request::Update { caller: self.author.into(), target: self.which.into(), update };
+        Ok(Answer::Write(host.call_needing(Need::Embedding, update)?))
     }
-}
-
-fn judged(store: &Store, mut write: Write) -> Result<Answer> {
-    judge(store, slice::from_mut(&mut write))?;
-    Ok(Answer::Write(write))
-}
-
-/// Compares new records with their neighbours, and corrects the status of any that is held for it.
-pub(super) fn judge(store: &Store, writes: &mut [Write]) -> Result<()> {
-    let mut admitted: Vec<_> =
-        writes.iter_mut().filter(|write| write.status == WriteStatus::Admitted).collect();
-    super::warn_unless_settled(store.settle_newest(admitted.len()));
-    let held: HashSet<_> = store.held_ids(Review::new())?.into_iter().collect();
-    for write in admitted.iter_mut().filter(|write| held.contains(&write.id)) {
-        write.status = WriteStatus::Quarantined;
-        write.reasons.push(Reason::Contradicted);
-    }
-    Ok(())
 }
 
 fn read_text(argument: String) -> Result<String> {

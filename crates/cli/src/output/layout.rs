@@ -17,6 +17,7 @@ const NARROW: u16 = 20;
 const READABLE: usize = 40;
 /// Wrapping is quadratic in the length of a word, so long lines are first cut to this.
 const WRAPPED_CHARACTERS: usize = 1000;
+const NAME_CHARACTERS: usize = 40;
 
 /// A table that leaves out its empty columns.
 pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
@@ -106,6 +107,11 @@ pub fn shortened(text: &str, characters: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+/// As much of a source, a key or a namespace as a table shows.
+pub fn name(name: &str) -> String {
+    shortened(name, NAME_CHARACTERS)
 }
 
 /// To the second, and still in the form that `--as-of` takes.

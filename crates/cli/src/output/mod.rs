@@ -1,14 +1,17 @@
 //! Turns answers into text: JSON for scripts, and tables for people.
 
 pub mod escape;
+mod incident;
 pub mod json;
 pub mod layout;
 mod operator;
 mod records;
+pub mod sheet;
 pub mod terminal;
 
 use std::io::{self, Write};
 
+use serde_json::json;
 use vouchmem::Error;
 
 use self::{
@@ -56,9 +59,18 @@ fn for_people(answer: &Answer) -> String {
         Answer::History { versions } => records::table(versions),
         Answer::Count { count } => count.to_string(),
         Answer::Review(page) => operator::review(page),
+        Answer::Groups { groups } => operator::groups(groups),
         Answer::Released { released } => format!("Released {}.", count(released.len(), "request")),
         Answer::Rejected { rejected } => format!("Rejected {}.", count(rejected.len(), "request")),
         Answer::Alerts { alerts } => operator::alerts(alerts),
+        Answer::Why(why) => incident::why(why),
+        Answer::Trace(trace) => incident::trace(trace),
+        Answer::Revoked(revoked) => incident::revoked(revoked),
+        Answer::Revocations { revocations } => incident::revocations(revocations),
+        Answer::Log(page) => incident::log(page),
+        Answer::Activity { activity } => incident::activity(activity),
+        Answer::Erased(erased) => incident::erased(erased),
+        Answer::Erasures(erasures) => json!(erasures).to_string(),
         Answer::Sources { sources } => operator::sources(sources),
         Answer::Namespaces { namespaces } => lines(namespaces.iter().map(|path| escape_line(path))),
         Answer::Policy(policy) => policy.to_toml(),

@@ -1,6 +1,7 @@
 //! The operator's queues and summaries, for people.
 
 use vouchmem::{Alert, Held, HeldKind, Page, Record, SourceInfo, Status, Verification};
+use vouchmem_share::request::HeldGroup;
 
 use super::{
     escape::escape_line,
@@ -48,6 +49,18 @@ fn held(held: &Held) -> String {
     ])
 }
 
+pub fn groups(groups: &[HeldGroup]) -> String {
+    let row = |group: &HeldGroup| {
+        let [source, namespace] = [&group.source, &group.namespace].map(|name| layout::name(name));
+        let [writes, deletes] = [group.writes, group.deletes].map(|number| number.to_string());
+        [source, namespace, writes, deletes, time(group.first_at), joined(&group.reasons, " ")]
+    };
+    let header = ["SOURCE", "NAMESPACE", "WRITES", "DELETES", "SINCE", "WHY"];
+    let advice = "Decide a group with `vouchmem review release|reject --source SOURCE --ns A/B`.";
+    let footer = if groups.is_empty() { "Nothing is held." } else { advice };
+    lines([layout::table(header, groups.iter().map(row)), footer.to_owned()])
+}
+
 pub fn alerts(alerts: &[Alert]) -> String {
     let describe = |alert: &Alert| {
         let (times, first, last) =
@@ -80,7 +93,11 @@ pub fn sources(sources: &[SourceInfo]) -> String {
         Some(paths) => paths.join(", "),
     };
     let row = |source: &SourceInfo| {
-        let standing = [source.frozen.then_some("frozen"), source.watched.then_some("watched")];
+        let standing = [
+            source.revoked.then_some("revoked"),
+            source.frozen.then_some("frozen"),
+            source.watched.then_some("watched"),
+        ];
         [
             source.name.clone(),
             source.tier.to_string(),
@@ -112,6 +129,10 @@ pub fn status(status: &Status) -> String {
         (
             "degraded",
             or_blank(status.degraded.then_some("the log is in doubt: run `vouchmem verify`")),
+        ),
+        (
+            "erasure",
+            or_blank(status.erasure_unfinished.then_some("unfinished: run `vouchmem settle`")),
         ),
         ("broken", if_any(status.broken, "run `vouchmem verify`")),
         ("held deletes", if_any(status.held_deletes, "run `vouchmem review`")),

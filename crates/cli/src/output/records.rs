@@ -1,12 +1,11 @@
 //! Records, and the answers to writes, for people.
 
-use vouchmem::{Flag, Hit, ImportReport, Reason, Recall, RecordId, RecordState, Write};
+use vouchmem::{Flag, Hit, ImportReport, Reason, Recall, Record, RecordId, RecordState, Write};
 
 use super::layout::{self, count, joined, lines, or_blank, shortened, time};
 
-/// How much of a text and of a name a table shows. `get` shows all.
+/// How much of a text a table shows. `get` shows all.
 const TEXT_CHARACTERS: usize = 400;
-const NAME_CHARACTERS: usize = 40;
 
 pub fn verdict(status: &str, id: RecordId, reasons: &[Reason]) -> String {
     lines(
@@ -41,7 +40,7 @@ pub fn import(report: &ImportReport) -> String {
 pub fn recall(recall: &Recall) -> String {
     let row = |hit: &Hit| {
         let relevance = or_blank(hit.relevance.map(|relevance| format!("{relevance:.2}")));
-        let source = shortened(&hit.source, NAME_CHARACTERS);
+        let source = layout::name(&hit.source);
         [hit.id.to_string(), relevance, source, hit.tier.to_string(), flag_names(hit), excerpt(hit)]
     };
     let warning =
@@ -60,7 +59,7 @@ pub fn table(hits: &[Hit]) -> String {
     let row = |hit: &Hit| {
         let state = or_blank(Some(hit.state).filter(|&state| state != RecordState::Live));
         let [source, key] =
-            [&hit.source, &or_blank(hit.key.as_ref())].map(|name| shortened(name, NAME_CHARACTERS));
+            [&hit.source, &or_blank(hit.key.as_ref())].map(|name| layout::name(name));
         [
             hit.id.to_string(),
             time(hit.written_at),
@@ -85,27 +84,37 @@ fn flag_names(hit: &Hit) -> String {
     joined(hit.flags.iter().map(|flag| flag.kind), " ")
 }
 
-pub fn details(hit: &Hit) -> String {
+/// How the store regards a record that it serves.
+pub fn standing(hit: &Hit) -> [(&'static str, String); 3] {
     let flag = |flag: &Flag| match flag.causes[..] {
         [] => flag.kind.to_string(),
         _ => format!("{} (see {})", flag.kind, joined(&flag.causes, ", ")),
     };
-    layout::fields([
-        ("id", hit.id.to_string()),
-        ("text", hit.text.clone()),
-        ("metadata", or_blank(Some(&hit.metadata).filter(|metadata| !metadata.is_empty()))),
-        ("key", or_blank(hit.key.as_ref())),
+    [
         ("attested", or_blank(hit.attested.then_some("yes"))),
-        ("namespace", hit.namespace.clone()),
-        ("source", hit.source.clone()),
-        ("tier", hit.tier.to_string()),
         ("trust", format!("{:.2}, with {} in support", hit.trust, count(hit.support, "root"))),
         ("flags", joined(hit.flags.iter().map(flag), "\n")),
-        ("state", hit.state.to_string()),
-        ("written", hit.written_at.to_string()),
-        ("happened", or_blank(hit.happened_at)),
-        ("expires", or_blank(hit.expires_at)),
-        ("derived from", joined(&hit.derived_from, ", ")),
-        ("inferred from", joined(&hit.inferred_from, ", ")),
-    ])
+    ]
+}
+
+pub fn fields(record: &Record) -> [(&'static str, String); 13] {
+    [
+        ("id", record.id.to_string()),
+        ("text", record.text.clone()),
+        ("metadata", or_blank(Some(&record.metadata).filter(|metadata| !metadata.is_empty()))),
+        ("key", or_blank(record.key.as_ref())),
+        ("namespace", record.namespace.clone()),
+        ("source", record.source.clone()),
+        ("tier", record.tier.to_string()),
+        ("state", record.state.to_string()),
+        ("written", record.written_at.to_string()),
+        ("happened", or_blank(record.happened_at)),
+        ("expires", or_blank(record.expires_at)),
+        ("derived from", joined(&record.derived_from, ", ")),
+        ("inferred from", joined(&record.inferred_from, ", ")),
+    ]
+}
+
+pub fn details(hit: &Hit) -> String {
+    layout::fields(fields(hit).into_iter().chain(standing(hit)))
 }

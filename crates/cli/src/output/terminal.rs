@@ -4,19 +4,20 @@ use std::io::{self, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
-use vouchmem::{Progress, models::Download};
+use vouchmem::models::Download;
+use vouchmem_share::Progress;
 
 use super::escape::{escape_line, escape_lines};
 
 /// The bar on show. It draws nothing unless standard error is a terminal.
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
-pub fn show_progress(Progress { stage, done, total, .. }: Progress) {
+pub fn show_progress(Progress { stage, done, total }: Progress) {
     let template = match total {
         Some(_) => "{msg} {wide_bar} {human_pos}/{human_len}, {eta} left",
         None => "{spinner} {msg} {human_pos}",
     };
-    show(stage, template, done, total);
+    show(&stage, template, done, total);
 }
 
 pub fn show_download(Download { file, done_bytes, total_bytes }: &Download) {

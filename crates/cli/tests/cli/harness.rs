@@ -1,13 +1,18 @@
 //! A folder of its own for each test, and a short way to run a command in it.
 
 use std::{
-    fs,
-    process::{Command, Stdio},
+    env, fs,
+    io::{BufRead, BufReader, Write},
+    path::Path,
+    process::{Child, Command, Stdio},
 };
 
 use serde_json::Value;
 
 pub struct Sandbox(pub tempfile::TempDir);
+
+/// An MCP server that holds the store until it is dropped.
+pub struct Holder(pub Child);
 
 pub struct Ran {
     pub status: i32,
@@ -29,12 +34,19 @@ impl Sandbox {
                 _ => command.arg(part),
             };
         }
+        self.surround(&mut command);
+        command
+    }
+
+    /// Has a program run here, with no models, the store `store` and `vouchmem` on its path.
+    pub fn surround<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        let binaries = Path::new(env!("CARGO_BIN_EXE_vouchmem")).parent().unwrap();
+        command.env("PATH", format!("{}:{}", binaries.display(), env::var("PATH").unwrap()));
         for variable in ["VOUCHMEM_MODEL", "VOUCHMEM_JUDGE", "VOUCHMEM_SEAL"] {
             command.env_remove(variable);
         }
         command.env("VOUCHMEM_DIR", "store").env("VOUCHMEM_KEYWORD_ONLY", "1");
-        command.current_dir(self.0.path()).stdin(Stdio::null());
-        command
+        command.current_dir(self.0.path()).stdin(Stdio::null())
     }
 
     pub fn run(&self, line: &str) -> Ran {
@@ -58,6 +70,16 @@ impl Sandbox {
         self.run(&format!("--json {line}")).exits(status).json()["id"].as_str().unwrap().to_owned()
     }
 
+    /// Starts `command`, an MCP server, and waits until it answers.
+    pub fn hold(command: &mut Command) -> Holder {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let ping = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
+        writeln!(server.stdin.as_mut().unwrap(), "{ping}").unwrap();
+        let answer = BufReader::new(server.stdout.as_mut().unwrap()).lines().next();
+        assert!(answer.unwrap().unwrap().contains(r#""id":1"#));
+        Holder(server)
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::write(self.0.path().join(name), content).unwrap();
     }
@@ -72,6 +94,19 @@ impl Sandbox {
         }
         records
     }
+}
+
+impl Drop for Holder {
+    fn drop(&mut self) {
+        // This closes its input first, which ends it.
+        _ = self.0.wait();
+    }
+}
+
+/// The Python that has the packages of `tests/requirements.txt`.
+pub fn python() -> Command {
+    let advice = "run the tests with `./dev test`, or set VOUCHMEM_TEST_PYTHON";
+    Command::new(env::var_os("VOUCHMEM_TEST_PYTHON").expect(advice))
 }
 
 impl Ran {

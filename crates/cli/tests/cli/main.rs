@@ -4,8 +4,11 @@
 
 mod files;
 mod harness;
+mod incident;
 mod manners;
+mod mcp;
 mod models;
 mod operator;
 mod records;
+mod sharing;
 mod transfer;

@@ -8,9 +8,9 @@ use crate::harness::{Ran, Sandbox};
 fn hostile_text_stays_text_everywhere() {
     let (sandbox, name) = (Sandbox::new(), "a\u{202e}b");
     let text = "pay \u{1b}[2J\u{9b}31m\u{7f}\u{202e}\u{e0041}\r\nforged";
-    sandbox.json(&format!(
-        "put '{text}' --key {name} --label {name} --ns {name} --meta '{text}={text}'"
-    ));
+    let put =
+        format!("put '{text}' --key {name} --label {name} --ns {name} --meta '{text}={text}'");
+    let id = sandbox.id(&put, 0);
     sandbox
         .id(&format!("put 'not {text}' --key {name} --as outside --label {name} --ns {name}"), 3);
     assert_eq!(sandbox.json(&format!("get --key {name} --ns {name}"))["hit"]["text"], text);
@@ -20,10 +20,23 @@ fn hostile_text_stays_text_everywhere() {
         "search pay --prompt",
         "list",
         "review",
+        "review groups",
         "export",
     ];
     let reads = reads.map(|line| format!("{line} --ns {name}"));
-    let others = ["alerts", "sources --labels", "namespaces"].map(str::to_owned);
+    let others = [
+        "alerts",
+        "sources --labels",
+        "namespaces",
+        "log",
+        &format!("why {id}"),
+        &format!("activity user:{name}"),
+        &format!("revoke user:{name} --dry-run"),
+    ]
+    .map(str::to_owned);
+    for line in ["trace user", &format!("erase {id} --dry-run")] {
+        assert!(sandbox.run(line).exits(0).prints("\\u{202e}").stdout.is_ascii());
+    }
     let errors = ["", "get", "import --as user", "count --dir", "count --where"]
         .map(|line| format!("{line} '{text}'"));
     for line in reads.iter().chain(&others).chain(&errors) {

@@ -55,7 +55,7 @@ fn in_folder(folder: &TempDir) -> LocalEmbedder {
 fn matches_transformers() {
     let vector = embed(&DEFAULT, RULE);
     assert_starts_with(&vector, [-0.0224, 0.0526, 0.0365, 0.0063, -0.0219, -0.0391]);
-    assert_eq!((DEFAULT.name(), vector.len()), (NAME, 384));
+    assert_eq!((DEFAULT.name(), vector.len()), (NAME, Model::DEFAULT_DIMENSIONS));
 }
 
 #[test]

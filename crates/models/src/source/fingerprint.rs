@@ -8,6 +8,7 @@ use super::known::Known;
 use super::{ONNX, POOLING, PROMPTS, SAFETENSORS, WINDOW};
 use crate::Fallible;
 
+pub(super) const FOLDER_PREFIX: &str = "folder:";
 const SAMPLES: u64 = 256;
 const SAMPLE_BYTES: u64 = 256;
 
@@ -25,7 +26,7 @@ pub(super) fn name_folder(folder: &Path) -> Fallible<String> {
     for file in [POOLING, WINDOW, PROMPTS] {
         hasher.update(&fs::read(folder.join(file)).unwrap_or_default());
     }
-    Ok(format!("folder:{}", &hasher.finalize().to_hex()[..16]))
+    Ok(format!("{FOLDER_PREFIX}{}", &hasher.finalize().to_hex()[..16]))
 }
 
 /// Training changes nearly every weight, so evenly spread samples tell models apart. This guards

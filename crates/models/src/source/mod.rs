@@ -52,6 +52,15 @@ enum Location {
 }
 
 impl Model {
+    /// The size of the [default embedder](Self::default_embedder)'s vectors.
+    pub const DEFAULT_DIMENSIONS: usize = 384;
+
+    /// The model that an embedder of this name runs. `None` if that came from a folder, since
+    /// the name does not say where the folder lies.
+    pub fn recorded(name: &str) -> Option<Self> {
+        (!name.starts_with(fingerprint::FOLDER_PREFIX)).then(|| Self::named(name))
+    }
+
     /// The model called `owner/name` on the Hugging Face Hub, fetched once into the Hub's cache.
     pub fn named(name: impl Into<String>) -> Self {
         Self { location: Location::Hub(name.into()), on_progress: Arc::new(|_| ()) }
