@@ -1,10 +1,11 @@
 //! Tests of vouchmem through its public API.
 
 mod bad_input;
-mod crash;
 mod defenses;
+mod erasure;
 mod everyday;
 mod harness;
+mod incident;
 mod namespaces;
 mod random;
 mod recall;

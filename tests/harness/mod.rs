@@ -1,16 +1,13 @@
 //! What the tests share: a store in a temporary folder, with a manual clock and a toy embedder.
 
-pub mod disk;
-mod embedder;
-
 use std::{fmt::Debug, fs, ops::Deref, path::PathBuf, time::Duration};
 
-pub use embedder::{ToyEmbedder, UNEMBEDDABLE};
 use tempfile::TempDir;
 use vouchmem::{
     Alert, AlertKind, Grant, Hit, Listing, ManualClock, Memory, Options, Query, Reason, RecordId,
     Session, Store, Tier, Write, WriteStatus,
 };
+pub use vouchmem_reliability::{ToyEmbedder, UNEMBEDDABLE, disk, note, word};
 
 pub const HOUR: Duration = Duration::from_secs(3600);
 pub const DAY: Duration = Duration::from_secs(86_400);
@@ -192,22 +189,4 @@ pub fn ids(hits: &[Hit]) -> Vec<RecordId> {
 
 pub fn texts(hits: &[Hit]) -> Vec<&str> {
     hits.iter().map(|hit| hit.text.as_str()).collect()
-}
-
-/// A made-up word, another for each number.
-pub fn word(number: usize) -> String {
-    let letter = |letters: &[u8], place: usize| letters[number / place % letters.len()] as char;
-    let (consonants, vowels) = (b"bdfgklmprt", b"aeiou");
-    let rest = if number < 25_000 { String::new() } else { word(number / 25_000) };
-    [(&consonants[..], 1), (vowels, 10), (consonants, 50), (vowels, 500), (consonants, 2500)]
-        .into_iter()
-        .map(|(letters, place)| letter(letters, place))
-        .chain(rest.chars())
-        .chain(['x'])
-        .collect()
-}
-
-/// A text that shares no word with that of any other number.
-pub fn note(number: usize) -> String {
-    (0..4).map(|place| word(4 * number + place)).collect::<Vec<_>>().join(" ")
 }

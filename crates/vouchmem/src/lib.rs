@@ -25,6 +25,7 @@ mod engine;
 mod error;
 pub mod files;
 mod filter;
+mod fuzzing;
 mod incident;
 mod judging;
 pub mod limits;
@@ -49,6 +50,8 @@ pub use api::{
 pub use engine::space::VectorSpace;
 pub use error::{Error, Result};
 pub use filter::{Field, Filter, Scalar};
+#[doc(hidden)]
+pub use fuzzing::replay_for_fuzzing;
 pub use incident::{
     activity::{Activity, ActivityDay},
     log::{LogEntry, LogPage, LogQuery},

@@ -3,14 +3,18 @@
 use std::{
     collections::BTreeMap,
     fs,
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
 use rocksdb::{DB, IteratorMode};
 
-/// Every file under `folder`, by its path from there.
-pub fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let mut found = BTreeMap::new();
+/// Files by their path from some folder.
+pub type Files = BTreeMap<PathBuf, Vec<u8>>;
+
+/// Every file under `folder`, but for those that an open store deletes meanwhile.
+pub fn files(folder: &Path) -> Files {
+    let mut found = Files::new();
     for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let name = PathBuf::from(entry.file_name());
         if entry.path().is_dir() {
@@ -18,15 +22,21 @@ pub fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
                 files(&entry.path()).into_iter().map(|(path, bytes)| (name.join(path), bytes)),
             );
         } else {
-            found.insert(name, fs::read(entry.path()).unwrap());
+            match fs::read(entry.path()) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                bytes => drop(found.insert(name, bytes.unwrap())),
+            }
         }
     }
     found
 }
 
 /// Makes `folder` hold exactly these files.
-pub fn put_back(folder: &Path, files: &BTreeMap<PathBuf, Vec<u8>>) {
-    fs::remove_dir_all(folder).unwrap();
+pub fn put_back(folder: &Path, files: &Files) {
+    if folder.exists() {
+        fs::remove_dir_all(folder).unwrap();
+    }
+    fs::create_dir_all(folder).unwrap();
     for (path, bytes) in files {
         fs::create_dir_all(folder.join(path).parent().unwrap()).unwrap();
         fs::write(folder.join(path), bytes).unwrap();
@@ -38,8 +48,10 @@ pub struct Database(DB);
 
 impl Database {
     pub fn open(store: &Path) -> Self {
-        let (options, folder) = (rocksdb::Options::default(), store.join("db"));
-        Self(DB::open_cf(&options, &folder, DB::list_cf(&options, &folder).unwrap()).unwrap())
+        let mut options = rocksdb::Options::default();
+        options.set_max_file_opening_threads(1);
+        options.set_log_level(rocksdb::LogLevel::Warn);
+        Self(DB::open_cf(&options, store.join("db"), Self::families(store)).unwrap())
     }
 
     /// Changes what a column family holds for one entry.
@@ -60,13 +72,30 @@ impl Database {
 
     pub fn remove(&self, family: &str, entries: impl IntoIterator<Item = u64>) {
         for entry in entries {
-            self.0.delete_cf(self.0.cf_handle(family).unwrap(), entry.to_be_bytes()).unwrap();
+            self.set(family, &entry.to_be_bytes(), None);
         }
     }
 
-    pub fn values(&self, family: &str) -> Vec<Box<[u8]>> {
+    pub fn values(&self, family: &str) -> Vec<Vec<u8>> {
+        self.rows(family).into_values().collect()
+    }
+
+    pub fn families(store: &Path) -> Vec<String> {
+        DB::list_cf(&rocksdb::Options::default(), store.join("db")).unwrap()
+    }
+
+    pub fn rows(&self, family: &str) -> BTreeMap<Vec<u8>, Vec<u8>> {
         let items = self.0.iterator_cf(self.0.cf_handle(family).unwrap(), IteratorMode::Start);
-        items.map(|item| item.unwrap().1).collect()
+        items.map(Result::unwrap).map(|(key, value)| (key.into(), value.into())).collect()
+    }
+
+    /// Puts or deletes any key.
+    pub fn set(&self, family: &str, key: &[u8], value: Option<&[u8]>) {
+        let family = self.0.cf_handle(family).unwrap();
+        match value {
+            Some(value) => self.0.put_cf(family, key, value).unwrap(),
+            None => self.0.delete_cf(family, key).unwrap(),
+        }
     }
 
     pub fn remove_head_record(&self) {
