@@ -17,11 +17,16 @@ use crate::{
     error::{at, from_rocksdb},
 };
 
+/// Starts the temporary name of a copy.
+const PENDING_PREFIX: &str = ".tmp-vouchmem-";
+
 /// A copy under a temporary name, to be verified and then published. Dropping it deletes it.
 pub struct PendingCopy {
     folder: TempDir,
     destination: PathBuf,
     replaces: bool,
+    /// Tells this copy from one whose process has died.
+    _lock: fs::File,
 }
 
 impl Storage {
@@ -74,15 +79,21 @@ impl PendingCopy {
         }
         let parent = directory::parent(destination);
         directory::create_private(parent)?;
+        remove_abandoned_copies(parent);
         let mut builder = tempfile::Builder::new();
+        builder.prefix(PENDING_PREFIX);
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = builder.tempdir_in(parent).map_err(at(parent))?;
-        for name in [MARKER_FILE, FORMAT_FILE] {
+        let lock = fs::File::open(folder.path()).map_err(at(folder.path()))?;
+        // Where the file system has no locks, nobody can take this one to remove the copy either.
+        _ = lock.lock();
+        // A store whose creation was cut short has no marker yet.
+        for name in [MARKER_FILE, FORMAT_FILE].iter().filter(|name| source.join(name).exists()) {
             copy_file(&source.join(name), &folder.path().join(name))?;
         }
         copy_files(&source.join(DERIVED_FOLDER), &folder.path().join(DERIVED_FOLDER))?;
-        Ok(Self { folder, destination: destination.clone(), replaces })
+        Ok(Self { folder, destination: destination.clone(), replaces, _lock: lock })
     }
 
     /// Where the copy is for now.
@@ -110,6 +121,21 @@ impl PendingCopy {
         moved.map_err(at(&self.destination))?;
         self.folder.disable_cleanup(!self.replaces);
         directory::sync(directory::parent(&self.destination))
+    }
+}
+
+/// What a killed backup or restore left holds records that no erasure would reach.
+fn remove_abandoned_copies(parent: &Path) {
+    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+        let path = entry.path();
+        // A copy is locked before its first file is written.
+        if entry.file_name().to_string_lossy().starts_with(PENDING_PREFIX)
+            && path.join(FORMAT_FILE).exists()
+            && fs::File::open(&path).is_ok_and(|folder| folder.try_lock().is_ok())
+        {
+            // It may be another user's, which is no reason for this copy to fail.
+            _ = fs::remove_dir_all(path);
+        }
     }
 }
 

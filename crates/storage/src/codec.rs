@@ -11,26 +11,34 @@ const ENTRY_VERSION: u8 = 1;
 
 /// Keeps a damaged length from reserving all memory. A snapshot of 50 million records fits.
 const DECODE_LIMIT_BYTES: usize = 1 << if usize::BITS > 32 { 34 } else { 30 };
+/// The limit for all but huge values. bincode reserves a text's stated length before it reads it, and
+/// a machine that cannot spare the larger limit would abort.
+const SMALL_DECODE_LIMIT_BYTES: usize = 64 << 20;
 
-fn configuration() -> impl Config {
-    config::standard()
-        .with_little_endian()
-        .with_variable_int_encoding()
-        .with_limit::<DECODE_LIMIT_BYTES>()
+fn configuration<const LIMIT_BYTES: usize>() -> impl Config {
+    config::standard().with_little_endian().with_variable_int_encoding().with_limit::<LIMIT_BYTES>()
 }
 
 /// Returns `prefix` followed by the encoding of `value`.
 pub fn encode_after(prefix: &[u8], value: &impl Serialize) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(256);
     bytes.extend_from_slice(prefix);
-    bincode::serde::encode_into_std_write(value, &mut bytes, configuration())
+    bincode::serde::encode_into_std_write(value, &mut bytes, configuration::<DECODE_LIMIT_BYTES>())
         .expect("stored types have known lengths, and a vector takes any write");
     bytes
 }
 
 /// Decodes a value that takes up exactly `bytes`.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    let (value, length) = bincode::serde::borrow_decode_from_slice(bytes, configuration()).ok()?;
+    use bincode::serde::borrow_decode_from_slice as decode_slice;
+
+    // One stored byte counts towards the limit as at most the widest integer.
+    let decoded = if bytes.len() <= SMALL_DECODE_LIMIT_BYTES / size_of::<u128>() {
+        decode_slice(bytes, configuration::<SMALL_DECODE_LIMIT_BYTES>())
+    } else {
+        decode_slice(bytes, configuration::<DECODE_LIMIT_BYTES>())
+    };
+    let (value, length) = decoded.ok()?;
     (length == bytes.len()).then_some(value)
 }
 
@@ -47,7 +55,8 @@ pub fn write_to(stream: &mut impl io::Write, value: &impl Serialize) -> io::Resu
 /// # Errors
 /// When the stream fails, or holds no such value.
 pub fn read_from<T: DeserializeOwned>(stream: &mut impl io::Read) -> io::Result<T> {
-    bincode::serde::decode_from_std_read(stream, configuration()).map_err(io::Error::other)
+    bincode::serde::decode_from_std_read(stream, configuration::<DECODE_LIMIT_BYTES>())
+        .map_err(io::Error::other)
 }
 
 pub(crate) fn encode_entry(entry: &Entry) -> Vec<u8> {

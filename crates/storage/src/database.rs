@@ -12,9 +12,10 @@ use rocksdb::{
 };
 
 use crate::{
-    Checkpoint, Error, Result, attachment,
+    CheckCopy, Checkpoint, Error, Result, attachment,
     directory::{self, DATABASE_FOLDER, DERIVED_FOLDER, MARKER_FILE},
     error::from_rocksdb,
+    recovery,
     seal::Seal,
 };
 
@@ -32,6 +33,8 @@ pub struct Options {
     pub seal: Option<PathBuf>,
     /// Whether to accept the directory as it is, and seal it anew.
     pub reseal: bool,
+    /// Lets an open drop what a power loss has damaged, if a copy without it passes this check.
+    pub check_copy: Option<CheckCopy>,
 }
 
 #[derive(Clone, Copy)]
@@ -120,7 +123,7 @@ impl Storage {
             Err(Error::Missing(_)) if options.create => directory::create(root)?,
             checked => checked?,
         }
-        let database = open_database(root)?;
+        let database = recovery::open(root, options.check_copy)?;
         directory::remove_checkpoints(root)?;
         directory::create_private(&root.join(DERIVED_FOLDER))?;
         let mut storage = Self {
@@ -165,7 +168,7 @@ impl Storage {
     }
 }
 
-fn open_database(root: &Path) -> Result<DB> {
+pub(crate) fn open_database(root: &Path, recovery: DBRecoveryMode) -> Result<DB> {
     // The marker follows the first entry. Once it exists, a missing database is a loss to report.
     let is_new = !root.join(MARKER_FILE).exists();
     let folder = root.join(DATABASE_FOLDER);
@@ -177,8 +180,7 @@ fn open_database(root: &Path) -> Result<DB> {
     let mut options = rocksdb::Options::default();
     options.create_if_missing(is_new);
     options.create_missing_column_families(is_new);
-    // The default mode silently drops a damaged middle and everything after it.
-    options.set_wal_recovery_mode(DBRecoveryMode::TolerateCorruptedTailRecords);
+    options.set_wal_recovery_mode(recovery);
     options.set_max_total_wal_size(WRITE_AHEAD_LOG_BYTES);
     options.set_log_level(LogLevel::Warn);
     options.set_keep_log_file_num(2);

@@ -72,11 +72,15 @@ pub(crate) fn remove_checkpoints(root: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Makes a folder and its missing parents, durably and for their owner alone.
 pub(crate) fn create_private(path: &Path) -> Result<()> {
+    let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+    let missing: Vec<_> = path.ancestors().take_while(is_missing).collect();
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(at(path))
+    builder.recursive(true).create(path).map_err(at(path))?;
+    missing.into_iter().try_for_each(|folder| sync(parent(folder)))
 }
 
 /// Replaces the file at `path` durably, and whole or not at all.

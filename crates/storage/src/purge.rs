@@ -20,6 +20,7 @@ use crate::{
 const ERASABLE: [Family; 2] = [Family::Contents, Family::Vectors];
 /// RocksDB removes a file once the last reader of it has finished.
 const PATIENCE: Duration = Duration::from_secs(20);
+const MOST_COMPACTIONS: u32 = 3;
 const POLL: Duration = Duration::from_millis(5);
 
 impl Storage {
@@ -34,34 +35,49 @@ impl Storage {
         await_removal(|| self.flush().map(|()| logs.iter().find(|log| log.exists()).cloned()))?;
 
         let tables = written_files(&folder, "sst")?;
-        let mut options = CompactOptions::default();
-        options.set_bottommost_level_compaction(BottommostLevelCompaction::ForceOptimized);
-        for family in ERASABLE {
-            let everything = None::<&[u8]>;
-            self.database.compact_range_cf_opt(
-                self.family(family),
-                everything,
-                everything,
-                &options,
-            );
-        }
-        // A compaction reports no error, so its proof is that the old tables are gone.
+        self.rewrite(&folder, &tables)?;
         await_removal(|| {
-            let others = self.other_tables(&folder)?;
+            let others = self.live_tables(&folder, false)?;
             Ok(tables.iter().find(|table| !others.contains(*table) && table.exists()).cloned())
         })?;
         directory::sync(&folder)?;
         directory::sync(&self.derived_folder())
     }
 
-    /// The tables of the families that hold nothing erasable.
-    fn other_tables(&self, folder: &Path) -> Result<HashSet<PathBuf>> {
+    /// A compaction reports no error, so its proof is that none of the old `tables` is still in use.
+    /// One that was being written as it began takes another turn.
+    fn rewrite(&self, folder: &Path, tables: &[PathBuf]) -> Result<()> {
+        let mut options = CompactOptions::default();
+        options.set_bottommost_level_compaction(BottommostLevelCompaction::ForceOptimized);
+        let (everything, mut turns) = (None::<&[u8]>, 0);
+        loop {
+            for family in ERASABLE.map(|family| self.family(family)) {
+                self.database.compact_range_cf_opt(family, everything, everything, &options);
+            }
+            turns += 1;
+            let live = self.live_tables(folder, true)?;
+            match tables.iter().find(|table| live.contains(*table)) {
+                None => return Ok(()),
+                Some(table) if turns == MOST_COMPACTIONS => return Err(not_rewritten(table)),
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// The tables in use, of the families that hold something erasable or of the others.
+    fn live_tables(&self, folder: &Path, erasable: bool) -> Result<HashSet<PathBuf>> {
+        let is_erasable = |name: &str| ERASABLE.iter().any(|family| family.name() == name);
         let tables = self.database.live_files().map_err(from_rocksdb)?.into_iter();
         Ok(tables
-            .filter(|table| ERASABLE.iter().all(|family| family.name() != table.column_family_name))
+            .filter(|table| is_erasable(&table.column_family_name) == erasable)
             .map(|table| folder.join(table.name.trim_start_matches('/')))
             .collect())
     }
+}
+
+fn not_rewritten(file: &Path) -> Error {
+    let file = file.display();
+    Error::Database(format!("{file} could not be rewritten; is the disk full or failing?"))
 }
 
 fn written_files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
@@ -81,10 +97,7 @@ fn await_removal(mut remaining: impl FnMut() -> Result<Option<PathBuf>>) -> Resu
     let start = Instant::now();
     while let Some(file) = remaining()? {
         if start.elapsed() > PATIENCE {
-            let file = file.display();
-            return Err(Error::Database(format!(
-                "{file} could not be rewritten; is the disk full?"
-            )));
+            return Err(not_rewritten(&file));
         }
         thread::sleep(POLL);
     }

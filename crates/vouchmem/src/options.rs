@@ -42,7 +42,11 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            storage: vouchmem_storage::Options { create: true, ..Default::default() },
+            storage: vouchmem_storage::Options {
+                create: true,
+                check_copy: Some(crate::operator::backup::is_sound),
+                ..Default::default()
+            },
             index: vouchmem_index::Options::default(),
             clock: Arc::new(SystemClock),
             choose_embedder: Arc::new(|_| None),

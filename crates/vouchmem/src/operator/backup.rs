@@ -42,6 +42,10 @@ pub(super) fn open_copy(copy: &PendingCopy) -> Result<Store> {
     options.clock(crate::ManualClock::default()).open(copy.path())
 }
 
+pub(crate) fn is_sound(copy: &PendingCopy) -> bool {
+    open_copy(copy).and_then(|store| verify_copy(&store, |_| {})).is_ok()
+}
+
 pub(super) fn verify_copy(copy: &Store, progress: impl FnMut(Progress)) -> Result<Verification> {
     let verification = copy.verify_with(None, progress)?;
     match verification.problems.first() {

@@ -1,6 +1,6 @@
 //! What only the operator can do. Each act that changes the store is an entry in the log.
 
-mod backup;
+pub(crate) mod backup;
 pub(crate) mod erase;
 pub(crate) mod erasure;
 pub(crate) mod export;

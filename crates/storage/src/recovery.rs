@@ -1,0 +1,76 @@
+//! Gets past the damage that a power loss can do to the unsynced ends of RocksDB's logs.
+//!
+//! That looks just like damage to synced bytes, where dropping the end would lose data for good. So it
+//! is tried on a copy first, and done only if that copy is a sound store that reaches the marker.
+
+use std::{
+    fs::{self, OpenOptions},
+    io,
+    path::{Path, PathBuf},
+};
+
+use rocksdb::{DB, DBRecoveryMode};
+use tempfile::TempDir;
+
+use crate::{
+    Error, PendingCopy, Result,
+    database::open_database,
+    directory::{CHECKPOINT_PREFIX, DATABASE_FOLDER},
+    error::at,
+};
+
+/// Says whether the closed store in a copy verifies.
+pub type CheckCopy = fn(&PendingCopy) -> bool;
+
+pub(crate) fn open(root: &Path, is_sound: Option<CheckCopy>) -> Result<DB> {
+    // RocksDB's default mode silently drops a damaged middle and everything after it.
+    let opened = open_database(root, DBRecoveryMode::TolerateCorruptedTailRecords);
+    if let (Err(Error::Damaged(_)), Some(is_sound)) = (&opened, is_sound)
+        && let Some((manifest, length)) = rehearse(root, is_sound)?
+    {
+        let manifest = root.join(DATABASE_FOLDER).join(manifest);
+        cut(&manifest, length).map_err(at(&manifest))?;
+        return open_database(root, DBRecoveryMode::PointInTime);
+    }
+    opened
+}
+
+/// Returns the name of the manifest and the length to cut it to, if that gives a sound store.
+fn rehearse(root: &Path, is_sound: CheckCopy) -> Result<Option<(PathBuf, u64)>> {
+    let scratch = TempDir::with_prefix_in(CHECKPOINT_PREFIX, root).map_err(at(root))?;
+    let copy = PendingCopy::of_closed(root, &scratch.path().join("copy"), false)?;
+    let folder = copy.path().join(DATABASE_FOLDER);
+    let Some(name) = manifest_name(&folder) else { return Ok(None) };
+    let length = cut_to_readable(&folder, &folder.join(&name)).map_err(at(&folder))?;
+    let opens = open_database(copy.path(), DBRecoveryMode::PointInTime).is_ok();
+    Ok((opens && is_sound(&copy)).then_some((name, length)))
+}
+
+fn manifest_name(folder: &Path) -> Option<PathBuf> {
+    let current = fs::read_to_string(folder.join("CURRENT")).ok()?;
+    let number: u64 = current.trim_end().strip_prefix("MANIFEST-")?.parse().ok()?;
+    Some(PathBuf::from(format!("MANIFEST-{number:06}"))).filter(|name| folder.join(name).is_file())
+}
+
+/// RocksDB reads a manifest that stops in mid-record, but not one that holds a whole damaged record.
+/// So bisection finds where the damage is, with no need to know the format.
+fn cut_to_readable(folder: &Path, manifest: &Path) -> io::Result<u64> {
+    let bytes = fs::read(manifest)?;
+    let (mut readable, mut unreadable) = (0_usize, bytes.len() + 1);
+    while readable + 1 < unreadable {
+        let length = readable.midpoint(unreadable);
+        fs::write(manifest, &bytes[..length])?;
+        match DB::list_cf(&rocksdb::Options::default(), folder) {
+            Ok(_) => readable = length,
+            Err(_) => unreadable = length,
+        }
+    }
+    fs::write(manifest, &bytes[..readable])?;
+    Ok(readable as u64)
+}
+
+fn cut(path: &Path, length: u64) -> io::Result<()> {
+    let file = OpenOptions::new().write(true).open(path)?;
+    file.set_len(length)?;
+    file.sync_all()
+}
