@@ -6,7 +6,7 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
-use memmap2::{Mmap, MmapOptions};
+use memmap2::Mmap;
 
 use super::manifest::Hash;
 use crate::Error;
@@ -47,7 +47,12 @@ impl Blob {
     pub(super) fn map(file: &File, hash: Hash) -> io::Result<Self> {
         // SAFETY: index files are written once under another name and never changed in place. Every access is
         // bounds-checked and any bytes are a valid `Pod`, so an outsider's edit can only spoil answers.
-        let map = unsafe { MmapOptions::new().populate().map(file) }?;
+        let map = unsafe { Mmap::map(file) }?;
+        // Searches read at random, so huge pages spare them most address translations. A refusal only costs time.
+        #[cfg(target_os = "linux")]
+        for advice in [memmap2::Advice::HugePage, memmap2::Advice::PopulateRead] {
+            _ = map.advise(advice);
+        }
         let size = map.len();
         Ok(Self::new(Memory::File(map), size, hash.into()))
     }

@@ -79,13 +79,19 @@ impl<T: Pod, const CHUNK: usize> Column<T, CHUNK> {
 
     #[inline(always)]
     pub fn row(&self, row: usize) -> &[T] {
-        assert!(row < self.len);
+        self.row_of(row, self.width)
+    }
+
+    /// Quicker where the `width` is known at compile time.
+    #[inline(always)]
+    pub fn row_of(&self, row: usize, width: usize) -> &[T] {
+        assert!(row < self.len && width == self.width);
         // SAFETY: a row under `len` lies whole in its chunk, which `self` keeps alive and in place while borrowed,
         // and whose address came from a slice of `T`.
         unsafe {
             let chunk =
                 std::ptr::with_exposed_provenance::<T>(*self.addresses.get_unchecked(row / CHUNK));
-            std::slice::from_raw_parts(chunk.add(row % CHUNK * self.width), self.width)
+            std::slice::from_raw_parts(chunk.add(row % CHUNK * width), width)
         }
     }
 

@@ -10,6 +10,7 @@ mod word;
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::disk::{Column, Loader, Part, SavedColumn, Saver, ensure};
 use crate::{Doc, DocSet, Error, hidden};
@@ -69,8 +70,12 @@ impl Keywords {
     pub fn add(&mut self, terms: &Terms) {
         let doc = self.len();
         let mut length = 0u16;
-        for term in &terms.terms {
-            let number = self.vocabulary.intern(Entry { hash: term.hash, family: term.family });
+        // Looking all terms up before using any lets their cache misses overlap.
+        let intern = |term: &word::Term| {
+            self.vocabulary.intern(Entry { hash: term.hash, family: term.family })
+        };
+        let numbers: SmallVec<[u32; 32]> = terms.terms.iter().map(intern).collect();
+        for (term, number) in terms.terms.iter().zip(numbers) {
             self.postings.push(number, doc as Doc, term.count);
             self.contents.push(&[Occurrence { id: number, count: term.count }]);
             length = length.saturating_add(term.count.into());
@@ -111,7 +116,7 @@ impl Keywords {
         visible: &DocSet,
     ) -> Result<Self, Error> {
         let mut keywords = Self {
-            vocabulary: Vocabulary::from_entries(&loader.growing(&saved.vocabulary)?),
+            vocabulary: Vocabulary::from_entries(loader.growing(&saved.vocabulary)?),
             contents: Column::load(loader, &saved.contents)?,
             starts: loader.growing(&saved.starts)?,
             lengths: loader.growing(&saved.lengths)?,

@@ -43,7 +43,8 @@ impl Query {
     pub fn gain(&self, weight: f32, count: u8, length: u16) -> u32 {
         let count = f32::from(count);
         let for_length = (self.length_factor * f32::from(length)).min(K1 * B * LONGEST);
-        ((weight * ((K1 + 1.0) * count / (count + K1 * (1.0 - B) + for_length))) as u32).max(1)
+        let gain = weight * ((K1 + 1.0) * count / (count + K1 * (1.0 - B) + for_length));
+        (gain as i32).max(1) as u32
     }
 }
 

@@ -1,5 +1,7 @@
 //! Numbers the terms in order of first appearance, and links the members of each family.
 
+use std::sync::OnceLock;
+
 use bytemuck::{Pod, Zeroable};
 use foldhash::{HashMap, HashMapExt};
 
@@ -15,6 +17,11 @@ pub(super) struct Entry {
 #[derive(Default)]
 pub(super) struct Vocabulary {
     entries: Vec<Entry>,
+    /// Derived when first needed, which a vector search never does.
+    lookup: OnceLock<Lookup>,
+}
+
+struct Lookup {
     numbers: HashMap<u64, u32>,
     /// The latest term of each family, leaving out the term that is the family's root: most have no other.
     latest: HashMap<u64, u32>,
@@ -22,43 +29,51 @@ pub(super) struct Vocabulary {
     earlier: Vec<u32>,
 }
 
+impl Lookup {
+    fn of(entries: &[Entry]) -> Self {
+        let numbers = HashMap::with_capacity(entries.len());
+        let mut lookup = Self { numbers, latest: HashMap::new(), earlier: Vec::new() };
+        entries.iter().for_each(|&entry| _ = lookup.push(entry));
+        lookup
+    }
+
+    fn push(&mut self, Entry { hash, family }: Entry) -> u32 {
+        let number = self.earlier.len() as u32;
+        self.numbers.insert(hash, number);
+        let earlier = if family == hash { None } else { self.latest.insert(family, number) };
+        self.earlier.push(earlier.unwrap_or(NONE));
+        number
+    }
+}
+
 impl Vocabulary {
-    pub fn from_entries(entries: &[Entry]) -> Self {
-        let mut vocabulary =
-            Self { numbers: HashMap::with_capacity(entries.len()), ..Self::default() };
-        vocabulary.entries.reserve(entries.len());
-        for &entry in entries {
-            vocabulary.intern(entry);
-        }
-        vocabulary
+    pub fn from_entries(entries: Vec<Entry>) -> Self {
+        Self { entries, lookup: OnceLock::new() }
     }
 
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
 
+    fn lookup(&self) -> &Lookup {
+        self.lookup.get_or_init(|| Lookup::of(&self.entries))
+    }
+
     pub fn number(&self, hash: u64) -> Option<u32> {
-        self.numbers.get(&hash).copied()
+        self.lookup().numbers.get(&hash).copied()
     }
 
     pub fn intern(&mut self, entry: Entry) -> u32 {
-        *self.numbers.entry(entry.hash).or_insert_with(|| {
-            let number = self.entries.len() as u32;
-            let earlier = if entry.family == entry.hash {
-                None
-            } else {
-                self.latest.insert(entry.family, number)
-            };
-            self.earlier.push(earlier.unwrap_or(NONE));
+        self.number(entry.hash).unwrap_or_else(|| {
             self.entries.push(entry);
-            number
+            self.lookup.get_mut().expect("`number` derived it").push(entry)
         })
     }
 
     /// The members of a family, and the term that is its root.
     pub fn family(&self, family: u64) -> impl Iterator<Item = u32> {
-        let earlier =
-            |&number: &u32| Some(self.earlier[number as usize]).filter(|&earlier| earlier != NONE);
-        std::iter::successors(self.latest.get(&family).copied(), earlier).chain(self.number(family))
+        let Lookup { latest, earlier, .. } = self.lookup();
+        let earlier = |&number: &u32| Some(earlier[number as usize]).filter(|&it| it != NONE);
+        std::iter::successors(latest.get(&family).copied(), earlier).chain(self.number(family))
     }
 }

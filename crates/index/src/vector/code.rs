@@ -35,7 +35,7 @@ impl Code {
 
     /// Encodes a query with 16 bits a dimension, so that only the rounding of the stored vectors blurs its scores.
     ///
-    /// It finds the same neighbours as [`new`](Self::new), in truer order. A document keeps only the first 8 bits.
+    /// Added to an index, it is stored as [`new`](Self::new) would have made it.
     ///
     /// # Panics
     /// As [`new`](Self::new).

@@ -4,24 +4,21 @@
 //! population counts. The estimate has no bias, and its spread is known for each row.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x16, u64x8};
+use fearless_simd::{dispatch, f32x8, f32x16, u64x8};
 
 use super::rows::{Row, View};
-use super::simd::{self, level};
+use super::simd::{self, Planes, level, sum_where_set};
 use super::sketch::{Residual, Sketches};
-use crate::disk::Line;
 
 /// The step between the query's eight levels, in standard deviations of its values.
 const STEP: f32 = 0.62;
 /// An estimate's standard deviation, over the query's length and the row's factor. Signs alone give sqrt(1 - 2/pi).
 const NOISE: f32 = 0.64;
-/// Sketches are asked for this many rows before they are read.
-const AHEAD: usize = 32;
 
 pub(super) struct Estimator<'a> {
     sketches: &'a Sketches,
-    /// For each line of a sketch, the query's bits of weight 1, 2 and -4.
-    planes: Vec<[[u64; 8]; 3]>,
+    /// The query, for each line of a sketch.
+    planes: Vec<Planes>,
     /// The query's dot product with a row's signs is `slope` times its sum over the set bits, plus `intercept`.
     slope: f32,
     intercept: f32,
@@ -78,7 +75,8 @@ impl<'a> Estimator<'a> {
     /// The estimate of a row's cosine, from its `bound` at `margin`.
     #[inline]
     pub fn without_margin(&self, row: Row, bound: f32, margin: f32) -> f32 {
-        bound - margin * self.noise * floats(self.sketches.lines.row(row as usize))[0]
+        let sketch: &[f32] = bytemuck::cast_slice(self.sketches.lines.row(row as usize));
+        bound - margin * self.noise * sketch[sketch.len() - 2]
     }
 
     /// Sets `bounds` to each row's estimate plus `margin` standard deviations.
@@ -95,64 +93,58 @@ impl<'a> Estimator<'a> {
     fn bound_with(
         &self,
         simd: impl Simd,
-        planes: &[[[u64; 8]; 3]],
+        planes: &[Planes],
         rows: &[Row],
         margin: f32,
         bounds: &mut [f32],
     ) {
         let intercept = self.intercept + margin * self.noise;
-        let (fours, rest) = rows.as_chunks::<4>();
-        let (whole, last) = bounds[..rows.len()].as_chunks_mut::<4>();
-        for (at, (four, bounds)) in fours.iter().zip(whole).enumerate() {
-            for &row in fours.get(at + AHEAD / 4).into_iter().flatten() {
-                self.sketches.lines.row(row as usize)[..planes.len()]
-                    .iter()
-                    .for_each(simd::prefetch);
-            }
-            *bounds = self.bound_four(simd, planes, four, intercept);
+        let (eights, rest) = rows.as_chunks::<8>();
+        let (whole, last) = bounds[..rows.len()].as_chunks_mut::<8>();
+        for (eight, bounds) in eights.iter().zip(whole) {
+            *bounds = self.bound_eight(simd, planes, eight, intercept);
         }
         if !rest.is_empty() {
-            let four = std::array::from_fn(|at| rest[at.min(rest.len() - 1)]);
-            let four = self.bound_four(simd, planes, &four, intercept);
-            last.iter_mut().zip(four).for_each(|(last, bound)| *last = bound);
+            let eight = std::array::from_fn(|at| rest[at.min(rest.len() - 1)]);
+            last.copy_from_slice(&self.bound_eight(simd, planes, &eight, intercept)[..rest.len()]);
         }
     }
 
-    /// The four sums share each 64-bit lane, so that one sum across the lanes serves them all.
+    /// Four rows' sums share each 64-bit lane, so that one sum across the lanes serves them all.
     #[inline(always)]
-    fn bound_four(
+    fn bound_eight<S: Simd>(
         &self,
-        simd: impl Simd,
-        planes: &[[[u64; 8]; 3]],
-        rows: &[Row; 4],
+        simd: S,
+        planes: &[Planes],
+        rows: &[Row; 8],
         intercept: f32,
-    ) -> [f32; 4] {
+    ) -> [f32; 8] {
         /// Keeps a negative sum from borrowing from its neighbour.
         const BIAS: u64 = 0x8000_8000_8000_8000;
-        let (mut sums, mut terms) = (u64x8::splat(simd, 0), [[0.0; 2]; 4]);
-        for place in (0..4).rev() {
-            let sketch = &self.sketches.lines.row(rows[place] as usize)[..planes.len()];
-            sums <<= 16;
-            for (&line, &[ones, twos, fours]) in sketch.iter().zip(planes) {
-                let signs = u64x8::from_slice(simd, &bytemuck::cast::<_, [u64; 8]>(line));
-                let ones = (signs & u64x8::from_slice(simd, &ones)).count_ones();
-                let twos = (signs & u64x8::from_slice(simd, &twos)).count_ones();
-                let fours = (signs & u64x8::from_slice(simd, &fours)).count_ones();
-                sums += ones + ((twos - fours - fours) << 1);
+        let zero = u64x8::splat(simd, 0);
+        let (mut packed, mut ends) = ([0; 2], zero);
+        for half in (0..2).rev() {
+            let mut sums = zero;
+            for place in (0..4).rev() {
+                let sketch =
+                    self.sketches.lines.row_of(rows[4 * half + place] as usize, planes.len());
+                let (mut sum, mut signs) = (zero, zero);
+                for (&line, planes) in sketch.iter().zip(planes) {
+                    signs = u64x8::from_slice(simd, &bytemuck::cast::<_, [u64; 8]>(line));
+                    sum += sum_where_set(simd, signs, planes);
+                }
+                sums = (sums << 16) + sum;
+                // Collects the last word of each sketch, which holds its floats.
+                ends = signs.slide::<7>(ends);
             }
-            terms[place] = floats(sketch);
+            packed[half] = sums.reduce_sum().wrapping_add(BIAS) ^ BIAS;
         }
-        let sums = sums.reduce_sum().wrapping_add(BIAS) ^ BIAS;
-        std::array::from_fn(|place| {
-            let (sum, [factor, offset]) = (f32::from((sums >> (16 * place)) as i16), terms[place]);
-            (sum * self.slope + intercept) * factor + offset + self.base
-        })
+        let sums = bytemuck::cast::<_, [i16; 8]>(packed).map(f32::from);
+        let ends: f32x16<S> = ends.bitcast();
+        let (factors, offsets) = (ends.unzip_low(ends).split().0, ends.unzip_high(ends).split().0);
+        ((f32x8::from_slice(simd, &sums) * self.slope + intercept) * factors + offsets + self.base)
+            .into()
     }
-}
-
-#[inline(always)]
-fn floats(sketch: &[Line]) -> [f32; 2] {
-    bytemuck::cast_ref::<_, [[f32; 2]; 8]>(&sketch[sketch.len() - 1])[7]
 }
 
 #[cfg(test)]

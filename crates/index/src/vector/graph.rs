@@ -14,6 +14,9 @@ use crate::{Doc, DocSet, Error};
 /// The most links of a node.
 pub(super) const DEGREE: usize = 32;
 
+/// A graph with fewer entries than this has no other nodes.
+pub(super) const FEWEST_ENTRIES: usize = 128;
+
 /// A node's links, as offsets from the graph's first row. Unused places point at the node itself.
 pub(super) type Links = [u32; DEGREE];
 

@@ -7,7 +7,7 @@ use super::estimate::Estimator;
 use super::rows::{Row, Rows, View};
 use super::simd::level;
 use crate::best::Best;
-use crate::set_bits;
+use crate::{DocSet, set_bits};
 
 /// The floor is raised after about this many rows are scored.
 const BATCH: usize = 32;
@@ -21,6 +21,12 @@ pub(super) struct Probe<'a> {
 }
 
 impl Probe<'_> {
+    /// No `scope` means all documents.
+    #[inline(always)]
+    pub fn is_in(&self, scope: Option<&DocSet>, row: Row) -> bool {
+        scope.is_none_or(|scope| scope.contains(self.rows.owner(row)))
+    }
+
     /// Offers `best` the rows, under `id`, whose estimate is within `margin` standard deviations of its floor.
     pub fn scan(&self, list: &[Row], margin: f32, best: &mut Best, id: impl Fn(Row) -> u32) {
         let score = |batch: &[Row], best: &mut Best| {

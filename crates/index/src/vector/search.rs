@@ -147,7 +147,7 @@ impl Search<'_> {
             let (group, members) = graph.group(leader.id());
             if self.best.floor().is_none_or(|floor| group.ceiling(leader.score()) >= floor) {
                 let mut members = members.to_vec();
-                members.retain(|&row| scope.is_none_or(|scope| scope.contains(rows.owner(row))));
+                members.retain(|&row| self.probe.is_in(scope, row));
                 self.scan_rows(&members);
             }
         }

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
 
 use super::beam::Beam;
-use super::graph::{DEGREE, Graph, Links, is_marked, mark};
+use super::graph::{DEGREE, FEWEST_ENTRIES, Graph, Group, Links, is_marked, mark};
 use super::rows::Row;
 use super::scan::Probe;
 use super::simd::{self, level};
@@ -19,10 +19,11 @@ use crate::{DocSet, Scored, set_bits};
 /// The nodes that a turn expands.
 const EXPANDED: usize = 2;
 const TURN: usize = EXPANDED * DEGREE;
-/// A walk starts from this many of the entries.
+/// A walk starts from this many of the entries, and this many more if those are not all in scope.
 const STARTS: usize = 4;
 const STARTS_IN_SCOPE: usize = 16;
-const ENTRY_MARGIN: f32 = 1.0;
+/// Until the beam is full and has a floor, a turn reads only this many rows.
+const EARLY_READS: usize = 12;
 
 /// How a graph is to be walked.
 #[derive(Clone, Copy)]
@@ -77,18 +78,29 @@ struct Walk<'a> {
 }
 
 impl Graph {
+    /// For a graph of a few nodes, which may still stand for very many near-copies.
+    fn every_node(&self, probe: &Probe, scope: Option<&DocSet>) -> Found {
+        let mut rows = Vec::new();
+        probe.rows.score(probe.query, &self.outline.entries, |row, score| {
+            rows.extend(probe.is_in(scope, row).then_some(Rank::new(score, row)));
+        });
+        Found {
+            rows,
+            leaders: self.groups.items::<Group>().iter().map(|group| group.leader).collect(),
+        }
+    }
+
     /// The best entries, and the best in scope, which may lie where no path from the query leads.
     fn starts(&self, probe: &Probe, scope: Option<&DocSet>) -> Vec<Scored> {
         let best_of = |entries: &[Row], count| {
             let mut best = Best::new(count, false);
-            probe.scan(entries, ENTRY_MARGIN, &mut best, |row| row);
+            probe.scan(entries, 0.0, &mut best, |row| row);
             best.finish()
         };
         let mut starts = best_of(&self.outline.entries, STARTS);
-        let is_in_scope = |row| scope.is_none_or(|scope| scope.contains(probe.rows.owner(row)));
-        if !starts.iter().all(|start| is_in_scope(start.doc)) {
+        if !starts.iter().all(|start| probe.is_in(scope, start.doc)) {
             let mut entries = self.outline.entries.clone();
-            entries.retain(|&row| is_in_scope(row));
+            entries.retain(|&row| probe.is_in(scope, row));
             starts.extend(best_of(&entries, STARTS_IN_SCOPE));
         }
         starts
@@ -96,6 +108,9 @@ impl Graph {
 
     /// `None` if the walk ran over its budget, or could not fill its beam.
     pub fn walk(&self, probe: &Probe, plan: Plan) -> Option<Found> {
+        if self.outline.entries.len() < FEWEST_ENTRIES {
+            return Some(self.every_node(probe, plan.scope));
+        }
         let starts = self.starts(probe, plan.scope);
         VISITED.with_borrow_mut(|visited| {
             let leads: &[u64] = self.leads.items();
@@ -174,6 +189,9 @@ impl Walk<'_> {
             places |= f32x16::from_slice(simd, bounds).simd_ge(floor).to_bitmask() << (16 * at);
         }
         places &= ((1u128 << rows.len()) - 1) as u64;
+        if floor == f32::MIN && estimator.is_some() && rows.len() > EARLY_READS {
+            places = self.keep_best(rows, bounds);
+        }
         passed.len = 0;
         for place in set_bits(places) {
             let row = rows[place];
@@ -190,6 +208,20 @@ impl Walk<'_> {
         }
     }
 
+    /// The places of the rows with the highest bounds. The others are forgotten, so that they can be met again.
+    fn keep_best(&mut self, rows: &[Row], bounds: [f32; TURN]) -> u64 {
+        let mut sorted = bounds;
+        let bar =
+            *sorted[..rows.len()].select_nth_unstable_by(EARLY_READS - 1, |a, b| b.total_cmp(a)).1;
+        let mut places = 0;
+        for (place, &row) in rows.iter().enumerate() {
+            let (kept, node) = (u64::from(bounds[place] >= bar), row - self.first);
+            places |= kept << place;
+            self.visited[node as usize / 64] &= !((1 - kept) << (node % 64));
+        }
+        places
+    }
+
     #[inline(always)]
     fn score(&mut self, rows: &[Row]) {
         let (mut ranks, mut kept, floor) = ([Rank::LOWEST; TURN], 0, self.beam.floor());
@@ -204,7 +236,7 @@ impl Walk<'_> {
 
     #[inline(always)]
     fn is_in_scope(&self, row: Row) -> bool {
-        self.plan.scope.is_none_or(|scope| scope.contains(self.probe.rows.owner(row)))
+        self.probe.is_in(self.plan.scope, row)
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
+use rand::prelude::*;
 use vouchmem_index::{Doc, Document, Index, Options, Terms};
 
-use crate::support::show;
+use crate::support::{show, top};
 
 fn index_of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Index {
     let mut index = Index::new(Options::default());
@@ -132,4 +133,34 @@ fn any_text_can_be_analysed() {
     }
     let long = "aB1.".repeat(50_000);
     assert_eq!(ranking(&index_of([&*long]), &long), [0]);
+}
+
+#[test]
+fn skipping_common_words_changes_no_result() {
+    let (random, folder) = (&mut StdRng::seed_from_u64(1), tempfile::tempdir().unwrap());
+    // Each word is about half as common as the one before.
+    let mut text = |length: usize| {
+        let word =
+            |_| format!("word{}", char::from(b'b' + random.random::<u16>().leading_zeros() as u8));
+        (0..length).map(word).collect::<Vec<_>>().join(" ")
+    };
+    let texts: Vec<String> = (0..30_000).map(|doc| text(1 + doc % 7)).collect();
+    let mut saved = index_of(texts[..17_000].iter().map(String::as_str));
+    let manifest = saved.save(folder.path()).unwrap();
+    let mut index = Index::load(folder.path(), &manifest, Options::default()).unwrap();
+    for text in &texts[17_000..] {
+        show(&mut index, &Document { terms: Terms::of(text), ..Document::default() });
+    }
+    let docs: Vec<Doc> = (0..30_000).filter(|doc| doc % 5 != 0).collect();
+    let scope = docs.iter().collect();
+    for query in
+        ["wordb wordj", "wordb wordc wordk wordm", "wordc wordg wordl", "wordb wordp", "wordb"]
+    {
+        let query = Terms::of(query);
+        let scores = docs.iter().copied().zip(index.keyword_scores(&query, &docs));
+        let expected = top(scores.filter(|&(_, score)| score > 0.0), 200);
+        for k in [1, 10, 200] {
+            assert_eq!(index.matching(&query, k, Some(&scope)), expected[..k]);
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 mod fields;
 mod files;
+mod instruction_sets;
 mod keywords;
 mod model;
 mod support;

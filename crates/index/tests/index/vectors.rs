@@ -160,6 +160,21 @@ fn floods_of_near_copies_hide_nothing() {
 }
 
 #[test]
+fn a_graph_of_nothing_but_floods_is_searched_by_group() {
+    let random = &mut StdRng::seed_from_u64(8);
+    let originals: Vec<_> = (0..12).map(|_| random_vector(random, 192)).collect();
+    let mut vectors: Vec<_> = (0..6020).map(|at| near(random, &originals[at % 12], 0.1)).collect();
+    let queries = vectors.split_off(6000);
+    let mut index = index_of(&vectors, 1000);
+    settle(&mut index);
+    // Leaves out the leaders.
+    let later: DocSet = (500..6000).collect();
+    for within in [None, Some(&later)] {
+        assert_eq!(recall(&index, &queries, within, Some(16)), 1.0);
+    }
+}
+
+#[test]
 fn long_documents_do_not_crowd_out_the_others() {
     let random = &mut StdRng::seed_from_u64(6);
     let mut topics = clustered(random, 1240, 192, 0.0);

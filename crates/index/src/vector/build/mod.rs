@@ -18,15 +18,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::graph::{Graph, Outline, leads_of};
+use super::graph::{FEWEST_ENTRIES, Graph, Links, Outline, leads_of};
 use super::rows::{Row, Rows};
 use crate::disk::Blob;
 use crate::{Doc, DocSet};
 
 /// A layer has this many times the nodes of the one above it.
 const LAYER_RATIO: usize = 8;
-/// hnsw_rs links this many nodes, or twice the square root of their number if that is more.
-const SMALLEST_SAMPLE: usize = 128;
 
 /// A graph to be built. It holds all that it needs, so the index can go on changing.
 pub struct Build {
@@ -66,24 +64,9 @@ impl Build {
         let copies::Collapsed { mut nodes, groups, members } = copies::collapse(site, &included)?;
         nodes.sort_by_cached_key(|row| xxh3_64(&row.to_le_bytes()));
 
-        let sample = &nodes[..nodes.len().min(SMALLEST_SAMPLE.max(2 * nodes.len().isqrt()))];
-        let mut edges = sample::link(&self.rows, site, sample)?;
-        let mut links: Vec<_> = (0..range.len() as u32).map(|node| [node; _]).collect();
-        let mut order = Vec::new();
-        let sizes = std::iter::successors(Some(nodes.len()), |size| Some(size / LAYER_RATIO));
-        for size in sizes.take_while(|&size| size > sample.len()) {
-            let mut pruner = prune::Pruner::new(site.rows);
-            cells::neighbours(site, &nodes[..size], |row, candidates| {
-                let diverse = pruner.prune(row, candidates);
-                edges.extend(diverse.iter().map(|&other| (row, other)));
-                if size == nodes.len() {
-                    order.push(row);
-                    pruner.write(&mut links[(row - range.start) as usize], range.start);
-                }
-            })?;
-        }
-        let order = if order.is_empty() { &nodes } else { &order };
-        fold::fold(site, range.start, order, edges, &mut links)?;
+        let sample = &nodes[..nodes.len().min(FEWEST_ENTRIES.max(2 * nodes.len().isqrt()))];
+        let edges = sample::link(&self.rows, site, sample)?;
+        let mut links = link_layers(site, &range, &nodes, sample.len(), edges)?;
         let entries = entries::choose(site, range.start, &nodes, sample.len(), &mut links)?;
 
         let graph = Graph {
@@ -95,4 +78,29 @@ impl Build {
         };
         Some(Built { index: self.index, graph })
     }
+}
+
+/// Links every layer that is larger than the `sample`, and folds them together with the sample's `edges`.
+fn link_layers(
+    site: Site,
+    range: &Range<Row>,
+    nodes: &[Row],
+    sample: usize,
+    mut edges: Vec<(Row, Row)>,
+) -> Option<Vec<Links>> {
+    let mut links: Vec<Links> = (0..range.len() as u32).map(|node| [node; _]).collect();
+    let (mut pruner, mut by_cell) = (prune::Pruner::new(site.rows), Vec::new());
+    let sizes = std::iter::successors(Some(nodes.len()), |size| Some(size / LAYER_RATIO));
+    for size in sizes.take_while(|&size| size > sample) {
+        cells::neighbours(site, &nodes[..size], |row, candidates| {
+            edges.extend(pruner.prune(row, candidates).iter().map(|&other| (row, other)));
+            if size == nodes.len() {
+                by_cell.push(row);
+                pruner.write(&mut links[(row - range.start) as usize], range.start);
+            }
+        })?;
+    }
+    let order = if by_cell.is_empty() { nodes } else { &by_cell };
+    fold::fold(site, range.start, order, edges, &mut links)?;
+    Some(links)
 }

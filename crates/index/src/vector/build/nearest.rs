@@ -62,6 +62,7 @@ impl<const LENGTH: usize> Nearest<LENGTH> {
         Some(())
     }
 
+    /// Takes the members that beat a visitor's worst into its list. `keys` is scratch space.
     #[inline(always)]
     fn admit<'a, S: Simd>(
         &mut self,
@@ -72,6 +73,7 @@ impl<const LENGTH: usize> Nearest<LENGTH> {
         (numbers, scales): (&[u32], &[f32]),
         keys: &mut [u32],
     ) {
+        const { assert!(LENGTH.is_multiple_of(16) && LENGTH <= 64) };
         let list = &mut self.lists[visitor as usize];
         let (worst, mut count) = (list[LENGTH - 1], 0);
         let members = numbers.as_chunks::<TILE>().0.iter().zip(scales.as_chunks::<TILE>().0);

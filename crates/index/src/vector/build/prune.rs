@@ -8,8 +8,8 @@ use crate::vector::rows::{Row, Rows};
 
 /// One place is left free, for a node that turns out to be unreachable.
 const MOST_LINKS: usize = DEGREE - 1;
-/// A link shadows a candidate that is this many times nearer to it than to the node.
-const SHADOW: f32 = 1.0;
+/// A link shadows a candidate that is this many times nearer to it than to the node. Over 1, it leaves more links.
+const SHADOW: f32 = 1.08;
 
 pub(super) struct Pruner<'a> {
     rows: &'a Rows,

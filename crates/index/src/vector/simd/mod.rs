@@ -4,6 +4,7 @@ mod dots;
 mod level;
 mod panel;
 mod prefetch;
+mod signs;
 
 pub(super) use dots::dots;
 pub use level::instruction_set;
@@ -12,3 +13,4 @@ pub(super) use level::level;
 pub(super) use level::levels;
 pub(super) use panel::{Panel, TILE, VISITORS};
 pub(super) use prefetch::{prefetch, prefetch_start};
+pub(super) use signs::{Planes, sum_where_set};
