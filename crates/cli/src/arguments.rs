@@ -8,6 +8,7 @@ use crate::{
     mcp::Mcp,
     models::Models,
     replay::Replay,
+    ui::Ui,
 };
 
 const EXAMPLES: &str = "\
@@ -41,6 +42,7 @@ pub enum Command {
     /// Attack a defended and an undefended store, and show what each then recalls
     Demo,
     Mcp(Mcp),
+    Ui(Ui),
     #[command(flatten)]
     Request(Box<Request>),
     Export(Export),

@@ -13,6 +13,7 @@ mod mcp;
 mod models;
 mod output;
 mod replay;
+mod ui;
 
 use std::{
     io::{self, BufWriter, Write},
@@ -63,6 +64,7 @@ fn run(Arguments { json, place, models, command }: Arguments) -> Result<Exit> {
         }
         Command::Export(export) => export.run(&host, &mut stdout)?,
         Command::Mcp(mcp) => mcp.run(&host)?,
+        Command::Ui(ui) => ui.run(&host)?,
         Command::Replay(replay) => replay.run(&host.models, &mut stdout)?,
         Command::Demo => return demo::run(&host.models, json, &mut stdout),
         Command::Completions { shell } => {

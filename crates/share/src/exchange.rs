@@ -71,9 +71,9 @@ impl Exchange {
         streams: &mut Streams<'_>,
     ) -> Result<Ending<R::Answer>> {
         let wire = &self.wire;
+        // Any other failure means that the holder has left, which the first read finds too.
         if let Err(cause) = wire.send(&R::NAME).and_then(|()| wire.send(request))
-            && cause.kind() != io::ErrorKind::BrokenPipe
-            && cause.kind() != io::ErrorKind::ConnectionReset
+            && matches!(cause.kind(), io::ErrorKind::FileTooLarge | io::ErrorKind::InvalidData)
         {
             let message = format!("the request cannot be sent: {cause}");
             return Err(Error::new(ErrorKind::Invalid, message));

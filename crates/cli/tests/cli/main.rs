@@ -9,6 +9,7 @@ mod manners;
 mod mcp;
 mod models;
 mod operator;
+mod page;
 mod records;
 mod sharing;
 mod transfer;

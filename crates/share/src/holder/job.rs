@@ -57,7 +57,7 @@ impl<'a, 'streams> Job<'a, 'streams> {
         Ok(served)
     }
 
-    /// Makes a change that must not be made twice. `work` is one commit, and gives the answer.
+    /// Makes a change that must not be made twice. The first commit of `work` is the change.
     pub(crate) fn change<T>(&self, work: impl FnOnce() -> vouchmem::Result<T>) -> Result<T> {
         self.change_answering(|answer| answer, work)
     }
@@ -69,12 +69,12 @@ impl<'a, 'streams> Job<'a, 'streams> {
         work: impl FnOnce() -> vouchmem::Result<T>,
     ) -> Result<T> {
         let Asker::Remote(wire) = &self.asker else { return Ok(work()?) };
-        let wire = wire.clone();
+        // Later commits only follow from the first, as a purge or the host's reply to an alert does.
+        let mut unannounced = Some(wire.clone());
         let announce = move |head: vouchmem::Checkpoint, value| {
-            send_promptly(
-                &wire,
-                &Reply::Committing { head: head.to_string(), answer: answer(value) },
-            )
+            let Some(wire) = unannounced.take() else { return Ok(()) };
+            let (head, answer) = (head.to_string(), answer(value));
+            send_promptly(&wire, &Reply::Committing { head, answer })
         };
         Ok(Store::announcing(announce, work)?)
     }
