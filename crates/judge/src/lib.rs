@@ -20,6 +20,7 @@ mod clash;
 mod lexicon;
 mod model_judge;
 mod overlap;
+mod parsed;
 mod probe;
 mod restate;
 mod signals;

@@ -4,11 +4,11 @@ use foldhash::HashSet;
 use vouchmem_types::{Pair, Relation};
 
 use crate::align::align;
-use crate::claim::claims;
 use crate::overlap::Overlap;
+use crate::parsed::Parsed;
 use crate::probe::Probes;
 use crate::signals::Signals;
-use crate::text::{fold, is_english};
+use crate::text::is_english;
 
 /// How many pairs of claims are kept for a model to look at.
 const MOST_DOUBTS: usize = 2;
@@ -37,13 +37,13 @@ pub(crate) struct Survey {
 impl Survey {
     /// Judges every pair of claims, except that `with_model` sets the most suspicious aside.
     pub fn new(pair: Pair<'_>, with_model: bool) -> Self {
-        let texts = [fold(pair.older), fold(pair.newer)];
-        let [older, newer] = texts.each_ref().map(|text| claims(text));
+        let texts = [pair.older, pair.newer].map(Parsed::of);
+        let [older, newer] = texts.each_ref().map(|text| text.claims());
         let weights = [&older, &newer].map(|it| it.iter().map(|claim| claim.weight).collect());
         let mut survey =
             Self { doubts: Vec::new(), contradicts: false, weights, agreed: HashSet::default() };
         let whole = [&older, &newer].iter().all(|claims| claims.len() == 1);
-        for (places, overlap) in align(&older, &newer) {
+        for (places, overlap) in align(older, newer) {
             let signals = Signals::new(&overlap, whole.then_some(pair.similarity));
             let english = || overlap.sides.iter().all(|side| is_english(&side.claim.terms));
             if overlap.is_repetition() {

@@ -57,6 +57,8 @@ pub struct Candidate {
     pub in_cluster: bool,
     /// Whether it repeats the query.
     pub echoes: bool,
+    /// Whether the judge has found any record to agree or disagree with it.
+    pub is_linked: bool,
     /// Whether its content was odd.
     pub anomalous: bool,
     /// Its trust from outcomes.

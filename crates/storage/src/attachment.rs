@@ -3,8 +3,6 @@
 //! An entry holds the hash of a random salt and the value. Once both are gone, that hash confirms
 //! no guess about the value, and the chain still verifies.
 
-use std::sync::Arc;
-
 use rocksdb::DBPinnableSlice;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use vouchmem_types::{Digest, Sequence};
@@ -12,9 +10,6 @@ use vouchmem_types::{Digest, Sequence};
 use crate::{Error, Result, Storage, codec, database::Family, error::from_rocksdb};
 
 const SALT_BYTES: usize = 16;
-const CACHE_BYTES: u64 = 32 << 20;
-/// What the cache spends on an entry beside its bytes.
-const CACHE_ENTRY_BYTES: u64 = 96;
 
 /// Where an attachment is kept.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,29 +50,6 @@ impl Attachment {
     }
 }
 
-/// Attachments that have been checked, by their commitment, so an entry can never be stale.
-pub(crate) type Checked =
-    quick_cache::sync::Cache<Digest, Arc<[u8]>, BySize, foldhash::fast::RandomState>;
-
-#[derive(Clone)]
-pub(crate) struct BySize;
-
-impl quick_cache::Weighter<Digest, Arc<[u8]>> for BySize {
-    fn weight(&self, _: &Digest, bytes: &Arc<[u8]>) -> u64 {
-        bytes.len() as u64 + CACHE_ENTRY_BYTES
-    }
-}
-
-pub(crate) fn new_cache() -> Checked {
-    Checked::with(
-        (CACHE_BYTES / 256) as usize,
-        CACHE_BYTES,
-        BySize,
-        Default::default(),
-        Default::default(),
-    )
-}
-
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     codec::decode(bytes.get(SALT_BYTES..)?)
 }
@@ -106,14 +78,19 @@ impl Storage {
         sequence: Sequence,
         commitment: Digest,
     ) -> Result<Option<T>> {
-        if let Some(bytes) = self.checked.get(&commitment) {
-            return Ok(decode(&bytes));
+        if let Some(bytes) = self.checked.read().get(sequence, commitment) {
+            return Ok(decode(bytes));
         }
         let Some(bytes) = self.checked_bytes(Shelf::Contents, sequence, commitment)? else {
             return Ok(None);
         };
-        self.checked.insert(commitment, Arc::from(&*bytes));
+        self.checked.write().insert(sequence, commitment, &bytes);
         Ok(decode(&bytes))
+    }
+
+    /// Says that these contents are about to be read, so that the memory can fetch them all at once.
+    pub fn warm_contents(&self, sequences: impl Iterator<Item = Sequence> + Clone) {
+        self.checked.read().warm(sequences);
     }
 
     fn checked_bytes(

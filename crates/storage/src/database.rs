@@ -5,14 +5,15 @@ use std::{
     sync::atomic::AtomicBool,
 };
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rocksdb::{
     BlockBasedOptions, Cache, ColumnFamily, ColumnFamilyDescriptor, DB, DBCompressionType,
-    DBRecoveryMode, DataBlockIndexType, LogLevel,
+    DBRecoveryMode, DataBlockIndexType, LogLevel, properties::CUR_SIZE_ALL_MEM_TABLES,
 };
 
 use crate::{
-    CheckCopy, Checkpoint, Error, Result, attachment,
+    CheckCopy, Checkpoint, Error, Result,
+    checked::Checked,
     directory::{self, DATABASE_FOLDER, DERIVED_FOLDER, MARKER_FILE},
     error::from_rocksdb,
     recovery,
@@ -23,6 +24,8 @@ const BLOCK_CACHE_BYTES: usize = 32 << 20;
 const WRITE_BUFFER_BYTES: usize = 32 << 20;
 /// Bounds what an open after a crash has to read.
 const WRITE_AHEAD_LOG_BYTES: u64 = 128 << 20;
+
+const WORTH_FLUSHING_BYTES: u64 = 8 << 20;
 
 /// How to open a store's directory.
 #[derive(Debug, Clone, Default)]
@@ -96,7 +99,7 @@ impl Family {
 /// An open store's directory. It holds the directory's lock until dropped.
 pub struct Storage {
     pub(crate) database: DB,
-    pub(crate) checked: attachment::Checked,
+    pub(crate) checked: RwLock<Checked>,
     pub(crate) root: PathBuf,
     pub(crate) seal: Option<Seal>,
     /// The end of the log. An [`Appender`](crate::Appender) holds this lock.
@@ -128,7 +131,7 @@ impl Storage {
         directory::create_private(&root.join(DERIVED_FOLDER))?;
         let mut storage = Self {
             database,
-            checked: attachment::new_cache(),
+            checked: RwLock::default(),
             root: root.to_owned(),
             seal,
             head: Mutex::default(),
@@ -161,6 +164,20 @@ impl Storage {
             .into_iter()
             .try_for_each(|family| self.database.flush_cf(self.family(family)))
             .map_err(from_rocksdb)
+    }
+
+    /// [`flush`](Self::flush)es if the next open would spend longer on the write-ahead log.
+    ///
+    /// # Errors
+    /// When the disk refuses.
+    pub fn flush_if_worthwhile(&self) -> Result<()> {
+        let mut unflushed = 0;
+        for family in Family::ALL {
+            let bytes =
+                self.database.property_int_value_cf(self.family(family), CUR_SIZE_ALL_MEM_TABLES);
+            unflushed += bytes.map_err(from_rocksdb)?.unwrap_or(0);
+        }
+        if unflushed > WORTH_FLUSHING_BYTES { self.flush() } else { Ok(()) }
     }
 
     pub(crate) fn family(&self, family: Family) -> &ColumnFamily {

@@ -29,7 +29,7 @@ impl Storage {
     /// # Errors
     /// When the disk refuses, as it does if there is no room to rewrite the tables.
     pub fn purge(&self) -> Result<()> {
-        self.checked.clear();
+        *self.checked.write() = Default::default();
         let folder = self.root.join(DATABASE_FOLDER);
         let logs = written_files(&folder, "log")?;
         await_removal(|| self.flush().map(|()| logs.iter().find(|log| log.exists()).cloned()))?;

@@ -1,6 +1,9 @@
 //! One index for each tenant, so that no tenant's writes can move another's ranking.
 
-use std::collections::{BTreeSet, HashSet};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::OnceLock,
+};
 
 use foldhash::HashMap;
 use serde_bytes::ByteBuf;
@@ -8,12 +11,15 @@ use vouchmem_index::{Build, Built, Code, Document, Index, Options, Terms};
 use vouchmem_storage::Storage;
 use vouchmem_types::{Content, NamespaceNo, RecordNo};
 
+use super::space::Scale;
 use crate::{Result, StorageError, filter::fields, state::State};
 
 pub(crate) struct Indexes {
     options: Options,
     tenants: HashMap<NamespaceNo, Index>,
     empty: Index,
+    /// Worked out when first asked for, and forgotten when the tenant's index changes.
+    scales: HashMap<NamespaceNo, OnceLock<Scale>>,
     /// The tenants for which a graph is due.
     due: BTreeSet<NamespaceNo>,
     /// Whether there is work here that is slow to redo, and in no snapshot.
@@ -86,6 +92,7 @@ impl Indexes {
             options,
             tenants: HashMap::default(),
             empty: Index::new(options),
+            scales: HashMap::default(),
             due: BTreeSet::new(),
             has_unsaved_work: false,
             holding_erased: BTreeSet::new(),
@@ -109,6 +116,18 @@ impl Indexes {
         tenant.and_then(|tenant| self.tenants.get(&tenant)).unwrap_or(&self.empty)
     }
 
+    pub fn scale(&self, state: &State, tenant: Option<NamespaceNo>) -> Scale {
+        let measure = || {
+            let samples = tenant
+                .and_then(|tenant| state.tenants.get(&tenant))
+                .map(|tenant| &tenant.samples[..]);
+            Scale::new(state.space.as_ref(), self.of(tenant), samples.unwrap_or_default())
+        };
+        let kept =
+            tenant.and_then(|tenant| self.scales.get(&tenant)).filter(|_| state.space.is_some());
+        kept.map_or_else(measure, |scale| *scale.get_or_init(measure))
+    }
+
     /// Adds the next record of its tenant.
     pub fn add(
         &mut self,
@@ -121,6 +140,7 @@ impl Indexes {
     }
 
     fn of_mut(&mut self, tenant: NamespaceNo) -> &mut Index {
+        self.scales.insert(tenant, OnceLock::new());
         self.tenants.entry(tenant).or_insert_with(|| Index::new(self.options))
     }
 

@@ -112,7 +112,8 @@ impl Engine {
     fn close(&self) -> Result<()> {
         self.storage.mark()?;
         self.tidy_receipts()?;
-        self.snapshot_if_due(true)
+        self.snapshot_if_due(true)?;
+        Ok(self.storage.flush_if_worthwhile()?)
     }
 }
 

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use parking_lot::Mutex;
 use vouchmem_index::{Doc, DocSet};
-use vouchmem_storage::Receipt;
+use vouchmem_storage::{Bundles, Receipt};
 use vouchmem_types::{Conversation, DAY, NamespaceNo, ReceiptId, SourceNo};
 
 use super::Engine;
@@ -19,7 +19,7 @@ type Reader = (SourceNo, Conversation, Option<Arc<str>>);
 
 #[derive(Default)]
 pub(super) struct Receipts {
-    unwritten: Mutex<Vec<Receipt>>,
+    unwritten: Mutex<Bundles>,
     /// The memories of the conversations that have a session open.
     readings: Mutex<HashMap<Reader, Weak<Reading>>>,
 }
@@ -54,15 +54,16 @@ impl Reading {
 }
 
 impl Engine {
-    pub fn leave_receipt(&self, receipt: Receipt) {
+    pub fn leave_receipt(&self, conversation: Conversation, receipt: Receipt) -> ReceiptId {
         let mut unwritten = self.receipts.unwritten.lock();
-        unwritten.push(receipt);
-        if unwritten.len() >= RECEIPTS_PER_WRITE {
+        let id = unwritten.add(conversation, receipt);
+        if unwritten.receipts() >= RECEIPTS_PER_WRITE {
             // A read does not fail because the disk is full.
             if let Err(error) = self.storage.put_receipts(&std::mem::take(&mut *unwritten)) {
                 tracing::warn!(%error, "receipts were lost");
             }
         }
+        id
     }
 
     pub fn receipt(&self, id: ReceiptId) -> Result<Option<Receipt>> {
@@ -72,9 +73,9 @@ impl Engine {
 
     pub fn write_receipts(&self) -> Result<()> {
         let mut unwritten = self.receipts.unwritten.lock();
-        if !unwritten.is_empty() {
+        if unwritten.receipts() > 0 {
             self.storage.put_receipts(&unwritten)?;
-            unwritten.clear();
+            *unwritten = Bundles::default();
         }
         Ok(())
     }
@@ -103,14 +104,10 @@ impl Engine {
         {
             return Ok(reading);
         }
-        let mut receipts = self.receipts.unwritten.lock().clone();
-        for stored in self.storage.receipts(Some(conversation)) {
-            receipts.push(stored?);
-        }
+        let mut receipts = self.receipts.unwritten.lock().of(conversation).to_vec();
+        self.storage.visit_receipts(Some(conversation), |_, stored| receipts.push(stored))?;
         receipts.retain(|receipt| {
-            receipt.conversation() == conversation
-                && receipt.source.0 < state.sources.len()
-                && state.root_of(receipt.source) == root
+            receipt.source.0 < state.sources.len() && state.root_of(receipt.source) == root
         });
 
         let reading = Arc::new(Reading::default());

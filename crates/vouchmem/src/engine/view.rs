@@ -32,7 +32,7 @@ impl<'a> View<'a> {
     pub fn new(storage: &'a Storage, serving: &'a Serving, namespace: Option<NamespaceNo>) -> Self {
         let state = &serving.state;
         let tenant = namespace.map(|namespace| state.tenant_of(namespace));
-        let index = serving.indexes.of(tenant);
+        let (index, scale) = (serving.indexes.of(tenant), serving.indexes.scale(state, tenant));
         let tenant = tenant.and_then(|tenant| state.tenants.get(&tenant));
         Self {
             storage,
@@ -40,11 +40,7 @@ impl<'a> View<'a> {
             policy: &serving.policy,
             index,
             records: tenant.map_or(&[], |tenant| &tenant.records),
-            scale: Scale::new(
-                state.space.as_ref(),
-                index,
-                tenant.map_or(&[], |tenant| &tenant.samples),
-            ),
+            scale,
             unstored: None,
             terms: RefCell::default(),
         }

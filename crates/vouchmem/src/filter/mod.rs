@@ -81,6 +81,8 @@ scalars! {
     i32 => |value| Self::Integer(i64::from(value)),
     u32 => |value| Self::Integer(i64::from(value)),
     i64 => Self::Integer,
+    u64 => |value: u64| value.try_into().map_or(Self::Float(value as f64), Self::Integer),
+    usize => |value| Self::from(value as u64),
     f64 => Self::Float,
     String => Self::Text,
     &str => |value| Self::Text(String::from(value)),

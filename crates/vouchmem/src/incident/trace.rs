@@ -96,16 +96,15 @@ impl Store {
         engine.write_receipts()?;
         let traced: foldhash::HashSet<_> = trace.written.iter().chain(&trace.derived).collect();
         let mut receipts = Vec::new();
-        for receipt in engine.storage.receipts(None) {
-            let receipt = receipt?;
-            if receipt.served().any(|id| traced.contains(&id)) {
-                receipts.push(receipt);
+        engine.storage.visit_receipts(None, |id, receipt| {
+            if receipt.served().any(|served| traced.contains(&served)) {
+                receipts.push((id, receipt));
             }
-        }
-        receipts.sort_by_key(|receipt| receipt.at);
+        })?;
+        receipts.sort_by_key(|(id, receipt)| (receipt.at, *id));
         let serving = engine.serving()?;
-        let recalls = receipts.iter().map(|receipt| TracedRecall {
-            receipt: receipt.id(),
+        let recalls = receipts.iter().map(|(id, receipt)| TracedRecall {
+            receipt: *id,
             reader: serving.state.sources.name(receipt.source.0).to_owned(),
             at: receipt.at,
             records: receipt.served().filter(|id| traced.contains(id)).collect(),

@@ -92,7 +92,7 @@ impl Probe {
             let scored: Vec<_> = nearest
                 .map(|near| (gate.records[near.doc as usize], gate.scale.of(near.score)))
                 .collect();
-            scored.iter().for_each(|&(record, _)| gate.state.row(record).warm());
+            gate.state.warm(scored.iter().map(|&(record, _)| record));
             return scored
                 .into_iter()
                 .filter(|&(record, _)| gate.admits(record))
@@ -120,6 +120,7 @@ impl Probe {
         }
         docs.sort_unstable();
         docs.dedup();
+        gate.state.warm(docs.iter().map(|&doc| gate.records[doc as usize]));
         let mut candidates = self.score(gate, within, docs);
         candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
         candidates.truncate(pool);

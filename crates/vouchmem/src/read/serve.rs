@@ -3,7 +3,7 @@
 
 use vouchmem_policy::{Mode, coherence::Cluster, rivals::Candidate};
 use vouchmem_storage::Receipt;
-use vouchmem_types::{Reason, RecordNo, event};
+use vouchmem_types::{Reason, ReceiptId, RecordNo, event};
 
 use super::gate::{Gate, When};
 use crate::{
@@ -53,6 +53,9 @@ impl Session {
             let mut selection = select(&gate)?;
             selection.hits.retain(|hit| gate.admits(hit.record));
 
+            engine.storage.warm_contents(
+                selection.hits.iter().map(|hit| gate.state.row(hit.record).sequence),
+            );
             let mut contents = Vec::with_capacity(selection.hits.len());
             let mut broken = Vec::new();
             for hit in &selection.hits {
@@ -111,12 +114,12 @@ impl Session {
             self.reading.add(
                 selected.into_iter().filter_map(|(id, place)| kept.next_if_eq(&id).map(|_| place)),
             );
-            let receipt =
-                Receipt::new(self.conversation, self.source, now, hits.iter().map(|hit| hit.id));
-            let id = receipt.id();
-            if !self.is_onlooker {
-                engine.leave_receipt(receipt);
-            }
+            let receipt = Receipt::new(self.source, now, hits.iter().map(|hit| hit.id));
+            let id = if self.is_onlooker {
+                ReceiptId(0)
+            } else {
+                engine.leave_receipt(self.conversation, receipt)
+            };
             return Ok(Recall { receipt: id, hits, degraded });
         }
     }

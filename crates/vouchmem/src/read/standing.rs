@@ -58,6 +58,7 @@ pub(crate) fn candidate(
         halved: founder.is_some_and(|founder| founder != record && Some(founder) != details.since),
         in_cluster: founder.is_some(),
         echoes: false,
+        is_linked: !(details.allies.is_empty() && details.opponents.is_empty()),
         anomalous: details.reasons.contains(&vouchmem_types::Reason::UnusualContent),
         outcome_trust: details.outcome_trust,
         reputation: policy.track_record.reputation(state.conduct(row.tenant, row.root).citations),

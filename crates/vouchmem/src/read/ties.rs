@@ -60,14 +60,16 @@ impl Ties for SearchTies<'_> {
         self.gate.similarity(a.record, b.record)
     }
 
+    #[inline]
     fn relation(&self, a: &Candidate, b: &Candidate) -> Relation {
+        if !(a.is_linked && b.is_linked) {
+            return Relation::Unrelated;
+        }
         let details = self.gate.state.row(a.record).details();
         let opposes = |a: &Candidate, b: &Candidate| {
             self.gate.opponents(a.record).take(MOST_OPPONENTS).any(|opponent| opponent == b.record)
         };
-        if details.allies.is_empty() && details.opponents.is_empty() {
-            Relation::Unrelated
-        } else if details.allies.binary_search(&b.record).is_ok() {
+        if details.allies.binary_search(&b.record).is_ok() {
             Relation::Agrees
         } else if details.opponents.binary_search(&b.record).is_ok()
             || opposes(a, b)

@@ -1,11 +1,15 @@
 //! What the state knows of one record.
 
+use std::hint::black_box;
+
 use serde::{Deserialize, Serialize};
 use vouchmem_index::Doc;
 use vouchmem_types::{
     Digest, KeyNo, NamespaceNo, Reason, RecordId, RecordNo, RecordState, Sequence, SourceNo, Tier,
     Timestamp, event::Parent,
 };
+
+use super::State;
 
 /// The `judged_floor` of a record that has not been compared with its neighbours.
 pub(crate) const UNEXAMINED: u8 = u8::MAX;
@@ -131,20 +135,34 @@ impl Details {
     }
 }
 
+impl State {
+    /// Reads from across these rows, in tight loops that let their cache misses overlap.
+    pub fn warm(&self, records: impl Iterator<Item = RecordNo> + Clone) {
+        let rows = records.map(|record| self.row(record));
+        for row in rows.clone() {
+            black_box((
+                row.state,
+                row.sequence,
+                row.content.0[0],
+                row.author,
+                row.details.is_some(),
+            ));
+        }
+        for details in rows.map(Row::details) {
+            black_box((
+                details.expires_at,
+                details.reasons.len(),
+                details.allies.len(),
+                details.founder,
+                details.outcome_trust,
+            ));
+        }
+    }
+}
+
 impl Row {
     pub fn id(&self) -> RecordId {
         RecordId(self.id)
-    }
-
-    /// Reads from across the row. A tight loop of these lets many rows' cache misses overlap.
-    pub fn warm(&self) {
-        std::hint::black_box((
-            self.state,
-            self.sequence,
-            self.content.0[0],
-            self.author,
-            self.details.is_some(),
-        ));
     }
 
     /// False for the stand-in of a record whose entry is damaged.
