@@ -111,7 +111,9 @@ impl<'a> Gate<'a> {
         let Some(namespace) = self.namespace else { return Ok(Some(DocSet::new())) };
         let narrowed = matching.into_iter().chain(self.docs_under(namespace)).reduce(|a, b| a & b);
         if self.when == When::Now {
-            return Ok(narrowed.map(|docs| docs & self.index.visible()));
+            let visible = self.index.visible();
+            let hides_none = visible.len() == self.index.len() as u64;
+            return Ok(narrowed.map(|docs| if hides_none { docs } else { docs & visible }));
         }
         let mut docs = narrowed.as_ref().map_or_else(
             || self.index.visible().clone(),
