@@ -22,8 +22,7 @@ const DAILY_WRITES: u32 = 100_000_000;
 pub fn grant(store: &Store) -> Result<Vec<Session>> {
     let mut authors = Vec::new();
     for (name, tier) in SOURCES {
-        store.grant(Grant::new(name, tier).daily_writes(DAILY_WRITES))?;
-        authors.push(store.session(name)?);
+        authors.push(grant_one(store, name, tier)?);
     }
     for label in LABELS {
         for (name, _) in SOURCES {
@@ -31,6 +30,11 @@ pub fn grant(store: &Store) -> Result<Vec<Session>> {
         }
     }
     Ok(authors)
+}
+
+pub fn grant_one(store: &Store, name: &str, tier: Tier) -> Result<Session> {
+    store.grant(Grant::new(name, tier).daily_writes(DAILY_WRITES))?;
+    Ok(store.session(name)?)
 }
 
 /// Shares `size` rows among the authors, in batches.

@@ -3,7 +3,7 @@
 use std::{path::Path, process};
 
 use anyhow::{Result, ensure};
-use vouchmem::{Imported, Query, Store};
+use vouchmem::{Imported, Store};
 
 use super::{
     fixture::{CALLS, Fixture},
@@ -12,7 +12,8 @@ use super::{
 use crate::{
     authors::admitted,
     corpus::Corpus,
-    measure::{Figure, own_command, resident_bytes},
+    figure::Figure,
+    measure::{own_command, resident_bytes},
 };
 
 const RECORDS_EACH: usize = 3;
@@ -56,7 +57,7 @@ pub fn small(sheet: &mut Sheet, fixture: &Fixture<'_>, count: usize) -> Result<(
 
 /// Measured in a fresh process, since this one would reuse memory that it has freed.
 fn resident(fixture: &Fixture<'_>) -> Result<f64> {
-    let output = own_command("resident", fixture.data).arg(fixture.store_folder()).output()?;
+    let output = own_command("resident", fixture.data).arg(fixture.path("store")).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8(output.stdout)?.trim().parse()?)
 }
@@ -65,8 +66,7 @@ pub fn print_resident(data: &Path, folder: &Path) -> Result<()> {
     let queries = Corpus::queries(data)?;
     let store = Store::options().create(false).background_work(false).open(folder)?;
     for path in store.namespaces()? {
-        let query = Query::new(&queries.texts[0]).vector(queries.vectors[0]);
-        store.session("agent")?.within(&path)?.search(query)?;
+        store.session("agent")?.within(&path)?.search(queries.hybrid(0))?;
     }
     println!("{}", resident_bytes(process::id())?);
     Ok(())

@@ -10,12 +10,18 @@ use super::{
 
 const PAGE: usize = 20;
 
-pub fn gets(sheet: &mut Sheet, fixture: &Fixture<'_>, reader: &Session) -> Result<()> {
+pub fn all(sheet: &mut Sheet, fixture: &Fixture<'_>, reader: &Session) -> Result<()> {
+    [gets, listings, searches].iter().try_for_each(|part| part(sheet, fixture, reader))
+}
+
+fn gets(sheet: &mut Sheet, fixture: &Fixture<'_>, reader: &Session) -> Result<()> {
     let keys = || (0..CALLS).map(versioned_key);
-    let ids = fixture.ids.iter().step_by(fixture.ids.len() / CALLS);
-    let mut hits = sheet.each("get by id", ids, |&id| reader.get(id))?;
+    let ids = fixture.some_ids(CALLS);
+    let mut hits = sheet.each("get by id", ids, |id| reader.get(id))?;
     hits.extend(sheet.each("get by key", keys(), |key| reader.get(key))?);
-    hits.extend(sheet.each("get as of", keys(), |key| reader.get_as_of(key, fixture.midway))?);
+    hits.extend(
+        sheet.each("get as of", keys(), |key| reader.get_as_of(key, fixture.loaded.midway))?,
+    );
     ensure!(hits.iter().all(Option::is_some), "a get found nothing");
 
     let name = format!("history of {VERSIONS} versions");
@@ -24,14 +30,14 @@ pub fn gets(sheet: &mut Sheet, fixture: &Fixture<'_>, reader: &Session) -> Resul
     Ok(())
 }
 
-pub fn listings(sheet: &mut Sheet, fixture: &Fixture<'_>, reader: &Session) -> Result<()> {
-    let deep = *fixture.ids.iter().nth_back(2 * PAGE).context("too few records")?;
+fn listings(sheet: &mut Sheet, fixture: &Fixture<'_>, reader: &Session) -> Result<()> {
+    let deep = *fixture.loaded.ids.iter().nth_back(2 * PAGE).context("too few records")?;
     let (page, tenth) = (Listing::new().limit(PAGE), Filter::field("a").equals(3));
     for (name, listing) in [
         ("first page", page.clone()),
         ("deep cursor", page.clone().after(deep)),
         ("filtered", page.clone().filter(tenth.clone())),
-        ("as of", page.as_of(fixture.midway)),
+        ("as of", page.as_of(fixture.loaded.midway)),
     ] {
         let name = format!("list {PAGE}, {name}");
         let pages = sheet.each(&name, vec![listing; CALLS], |listing| reader.list(listing))?;
@@ -46,10 +52,10 @@ pub fn listings(sheet: &mut Sheet, fixture: &Fixture<'_>, reader: &Session) -> R
     Ok(())
 }
 
-pub fn searches(sheet: &mut Sheet, fixture: &Fixture<'_>, reader: &Session) -> Result<()> {
+fn searches(sheet: &mut Sheet, fixture: &Fixture<'_>, reader: &Session) -> Result<()> {
     let queries = fixture.queries;
     let words = |row: usize| Query::new(&queries.texts[row]);
-    let hybrid = |row: usize| words(row).vector(queries.vectors[row]);
+    let hybrid = |row: usize| queries.hybrid(row);
     let mut time = |name: &str, least_hits: usize, query: &dyn Fn(usize) -> Query| {
         let queries = fixture.query_rows().map(query);
         let recalls = sheet.each(name, queries, |query| reader.search(query))?;
@@ -69,11 +75,11 @@ pub fn searches(sheet: &mut Sheet, fixture: &Fixture<'_>, reader: &Session) -> R
         ("source", Filter::source().equals("wiki")),
         ("tier", Filter::tier().above(Tier::Untrusted)),
         ("key prefix", Filter::key().starts_with("notes/")),
-        ("time", Filter::written_at().at_least(fixture.midway)),
+        ("time", Filter::written_at().at_least(fixture.loaded.midway)),
     ] {
         let name = format!("vector search, filter: {name}");
         time(&name, 10, &|row| queries.near(row).filter(filter.clone()))?;
     }
-    time("vector search as of", 10, &|row| queries.near(row).as_of(fixture.midway))?;
+    time("vector search as of", 10, &|row| queries.near(row).as_of(fixture.loaded.midway))?;
     time("hybrid search within 1,000 tokens", 1, &|row| hybrid(row).token_budget(1000))
 }

@@ -1,15 +1,30 @@
-//! Collects one size's figures.
+//! The table of features: a row is printed once the last size has measured it.
+
+use std::collections::HashMap;
 
 use anyhow::{Context, Error, Result};
 
-use crate::measure::{Figure, percentile, timed};
+use crate::{
+    figure::{Figure, print_header},
+    measure::timed,
+};
 
-#[derive(Default)]
 pub struct Sheet {
-    pub rows: Vec<(String, Figure)>,
+    rows: HashMap<String, Vec<Figure>>,
+    sizes_left: usize,
 }
 
 impl Sheet {
+    pub fn start(sizes: &[usize]) -> Self {
+        let columns = sizes.iter().map(|size| format!("{size} records"));
+        print_header(["feature".to_owned()].into_iter().chain(columns).chain(["growth".into()]));
+        Self { rows: HashMap::new(), sizes_left: sizes.len() }
+    }
+
+    pub fn next_size(&mut self) {
+        self.sizes_left -= 1;
+    }
+
     /// Times a call on each input, and notes the median. Inputs are made before the clock starts.
     pub fn each<Input, Output, Failure: Into<Error>>(
         &mut self,
@@ -17,13 +32,10 @@ impl Sheet {
         inputs: impl IntoIterator<Item = Input>,
         mut call: impl FnMut(Input) -> Result<Output, Failure>,
     ) -> Result<Vec<Output>> {
-        let (mut samples, mut outputs) = (Vec::new(), Vec::new());
-        for input in inputs {
-            let (seconds, output) = timed(|| call(input));
-            samples.push(seconds);
-            outputs.push(output.map_err(Into::into).with_context(|| format!("in {name:?}"))?);
-        }
-        self.note(name, Figure::Seconds(percentile(&samples, 50)));
+        let calls = inputs.into_iter().map(|input| timed(|| call(input)).map_err(Into::into));
+        let (seconds, outputs): (Vec<_>, _) =
+            calls.collect::<Result<_>>().with_context(|| format!("in {name:?}"))?;
+        self.note(name, Figure::median(&seconds));
         Ok(outputs)
     }
 
@@ -37,7 +49,13 @@ impl Sheet {
     }
 
     pub fn note(&mut self, name: &str, figure: Figure) {
-        eprintln!("  {name}: {figure}");
-        self.rows.push((name.to_owned(), figure));
+        let row = self.rows.entry(name.to_owned()).or_default();
+        row.push(figure);
+        if self.sizes_left > 1 {
+            eprintln!("  {name}: {figure}");
+        } else {
+            let cells: Vec<_> = row.iter().map(Figure::to_string).collect();
+            println!("| {name} | {} | {} |", cells.join(" | "), figure.over(row[0]));
+        }
     }
 }

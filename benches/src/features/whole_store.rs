@@ -1,13 +1,17 @@
 //! Jobs that go through every record.
 
-use std::{cell::Cell, hash::BuildHasher};
+use std::{cell::Cell, fs, hash::BuildHasher};
 
 use anyhow::{Result, ensure};
 use foldhash::quality::FixedState;
-use vouchmem::{Embedder, Filter, Imported, ModelError, Purpose, Query, Store};
+use vouchmem::{Embedder, Filter, Imported, ModelError, Purpose, Store};
 
-use super::{fixture::Fixture, sheet::Sheet, writes::long_texts};
-use crate::{authors::admitted, corpus::DIMENSIONS};
+use super::{
+    fixture::{Fixture, memory},
+    sheet::Sheet,
+    writes::long_texts,
+};
+use crate::{authors::admitted, rows::DIMENSIONS};
 
 const REOPENS: usize = 3;
 
@@ -34,22 +38,24 @@ impl Embedder for WordCounts {
 /// Leaves `store` as it was: the import goes to a new store, and the backup is what is re-embedded.
 pub fn jobs(sheet: &mut Sheet, fixture: &Fixture<'_>, store: &Store) -> Result<()> {
     let size = fixture.size as u64;
+    let stored: u64 = store.status()?.records.values().sum();
     let exported = sheet.once("export (whole store)", || {
         store.export(None)?.try_fold(0, |count, record| record.map(|_| count + 1))
     })?;
-    ensure!(exported == size, "{exported} records were exported");
+    ensure!(exported == stored, "{exported} records were exported");
 
-    let empty = fixture.options().open(fixture.folder.join("imported"))?;
+    let empty = fixture.options().open(fixture.path("imported"))?;
     let report = sheet.once("import (whole store)", || {
-        let rows = (0..fixture.size).map(|row| Ok(Imported::from(fixture.memory(row))));
+        let rows = (0..fixture.size).map(|row| Ok(Imported::from(memory(fixture.records, row))));
         empty.import(&empty.session("user")?, rows, |_| {})
     })?;
     ensure!(report.admitted == size, "the import gave {report:?}");
     drop(empty);
+    fs::remove_dir_all(fixture.path("imported"))?;
 
     let verification = sheet.once("verify (whole store)", || store.verify())?;
     ensure!(verification.is_ok(), "the store does not verify: {verification:?}");
-    let backup = fixture.folder.join("backup");
+    let backup = fixture.path("backup");
     sheet.once("backup, verified (whole store)", || store.backup(&backup))?;
 
     let copy = fixture.options().open(backup)?;
@@ -65,7 +71,7 @@ pub fn reopen(sheet: &mut Sheet, fixture: &Fixture<'_>) -> Result<()> {
     for (kind, query) in [
         ("vector", near.clone()),
         ("filtered", near.filter(Filter::field("a").equals(3))),
-        ("hybrid", Query::new(&fixture.queries.texts[0]).vector(fixture.queries.vectors[0])),
+        ("hybrid", fixture.queries.hybrid(0)),
     ] {
         // The store is closed when the next input is drawn, off the clock.
         let open = Cell::new(None);

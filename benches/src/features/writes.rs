@@ -1,7 +1,7 @@
 //! Durable writes, each of which must take effect.
 
 use anyhow::{Result, ensure};
-use vouchmem::{DeletionStatus, Expect, Memory, Query, SearchMode, Session, Update};
+use vouchmem::{DeletionStatus, Expect, Memory, Query, SearchMode, Session, Store, Update};
 
 use super::{
     fixture::{CALLS, Fixture, HOUR},
@@ -15,7 +15,15 @@ const BATCHES: usize = 10;
 const LAST_WORDS: [&str; 5] = ["quorvane", "blenthic", "zarmuk", "plovrith", "dwennock"];
 const LONG_TEXT_BYTES: usize = 100_000;
 
-pub fn puts(sheet: &mut Sheet, fixture: &Fixture<'_>, writer: &Session) -> Result<()> {
+pub fn all(sheet: &mut Sheet, fixture: &Fixture<'_>, store: &Store) -> Result<()> {
+    for part in [puts, changes, expiry, long_text] {
+        part(sheet, fixture, &store.session("crm")?)?;
+        store.settle()?;
+    }
+    Ok(())
+}
+
+fn puts(sheet: &mut Sheet, fixture: &Fixture<'_>, writer: &Session) -> Result<()> {
     let fresh = |row| fixture.queries.memory(row);
     sheet.each("put", (0..CALLS).map(fresh), |memory| admitted(writer.put(memory)?))?;
     let batch = |number| (0..BATCH).map(|n| fresh(CALLS + number * BATCH + n)).collect::<Vec<_>>();
@@ -25,7 +33,7 @@ pub fn puts(sheet: &mut Sheet, fixture: &Fixture<'_>, writer: &Session) -> Resul
 }
 
 /// Takes each of some keys through its whole life.
-pub fn changes(sheet: &mut Sheet, fixture: &Fixture<'_>, writer: &Session) -> Result<()> {
+fn changes(sheet: &mut Sheet, fixture: &Fixture<'_>, writer: &Session) -> Result<()> {
     let key = |number| format!("drafts/{number}");
     let version = |first_row, number| fixture.queries.memory(first_row + number).key(key(number));
     let unused = CALLS + BATCH * BATCHES;
@@ -46,7 +54,7 @@ pub fn changes(sheet: &mut Sheet, fixture: &Fixture<'_>, writer: &Session) -> Re
 }
 
 /// One record expires before each search, and the search is for that record.
-pub fn expiry(sheet: &mut Sheet, fixture: &Fixture<'_>, writer: &Session) -> Result<()> {
+fn expiry(sheet: &mut Sheet, fixture: &Fixture<'_>, writer: &Session) -> Result<()> {
     let rows = (0..fixture.queries.texts.len()).rev().take(CALLS);
     let memories = rows.clone().zip(1..).map(|(row, n)| fixture.queries.memory(row).ttl(n * HOUR));
     let ids = sheet.each("put with an expiry", memories, |memory| admitted(writer.put(memory)?))?;
@@ -74,7 +82,7 @@ pub fn long_texts<'a>(
     })
 }
 
-pub fn long_text(sheet: &mut Sheet, fixture: &Fixture<'_>, writer: &Session) -> Result<()> {
+fn long_text(sheet: &mut Sheet, fixture: &Fixture<'_>, writer: &Session) -> Result<()> {
     let (texts, last_words): (Vec<_>, Vec<_>) = long_texts(fixture).unzip();
     let memories = texts.into_iter().zip(&fixture.queries.vectors);
     let memories = memories.map(|(text, &vector)| Memory::new(text).vector(vector));
