@@ -36,11 +36,14 @@ impl Corpus {
     }
 
     pub fn text(&self, row: usize) -> String {
-        let half = |parent: usize| {
-            let words: Vec<_> = self.texts[parent].split(' ').collect();
-            words[..words.len().div_ceil(2)].join(" ")
-        };
-        self.texts.get(row).cloned().unwrap_or_else(|| self.parents(row).map(half).join(" "))
+        self.texts.get(row).cloned().unwrap_or_else(|| {
+            let words = |row: usize| self.texts[row % self.texts.len()].split(' ');
+            let half = |parent| words(parent).take(words(parent).count().div_ceil(2));
+            // Two partners can start alike, so a word for the generation keeps siblings distinct.
+            let generation = words(row / self.texts.len()).take(1);
+            let halves = self.parents(row).into_iter().flat_map(half);
+            halves.chain(generation).collect::<Vec<_>>().join(" ")
+        })
     }
 
     pub fn vector(&self, row: usize) -> Vector {

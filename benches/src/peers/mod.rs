@@ -89,13 +89,7 @@ fn compare(arena: &Arena<'_>, chosen: impl Fn(Part) -> bool) -> Result<()> {
         search::compare_hybrid(arena)?;
     }
     let surveys = if chosen(Part::Search) { search::compare(arena)? } else { Vec::new() };
-    arena.open(Contender::Vouchmem)?.worker.ask(&Request::Plant)?;
-    println!(
-        "\nEvery write was admitted, and a cluster planted afterwards was flagged as coherent.\n"
-    );
-    println!("Versions: {versions}.\n");
-    arena.setup.shelf.print_if_reused();
-
+    println!();
     table::print_each_store(&arena.stores, &each_store);
     if let Some(unfiltered) = surveys.first() {
         survey::print(&surveys);
@@ -103,5 +97,11 @@ fn compare(arena: &Arena<'_>, chosen: impl Fn(Part) -> bool) -> Result<()> {
         fs::write(file, plot::draw(unfiltered, arena.size))
             .with_context(|| format!("cannot write {}", file.display()))?;
     }
+    arena.open(Contender::Vouchmem)?.worker.ask(&Request::Plant)?;
+    println!(
+        "Every write was admitted, and a cluster planted afterwards was flagged as coherent.\n"
+    );
+    println!("Versions: {versions}.\n");
+    arena.setup.shelf.print_if_reused();
     Ok(())
 }

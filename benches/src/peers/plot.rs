@@ -61,7 +61,12 @@ pub fn draw(survey: &Survey, size: usize) -> String {
         ),
         format!("<title>{title}</title>"),
         text(LEFT, TOP - 20.0, "start", &title),
-        text(f64::midpoint(LEFT, RIGHT), HEIGHT - 8.0, "middle", "recall@10"),
+        text(
+            f64::midpoint(LEFT, RIGHT),
+            HEIGHT - 8.0,
+            "middle",
+            "recall@10; any above the scale is drawn at its end",
+        ),
     ];
     parts.extend(axes(&decades));
 
@@ -71,7 +76,7 @@ pub fn draw(survey: &Survey, size: usize) -> String {
     let mut label_y = f64::MAX;
     for ((curve, colour), points) in lines {
         let points: Vec<_> = points.iter().map(|&(at, time)| (x(at), decades.y(time))).collect();
-        let Some(&(last_x, last_y)) = points.last() else { continue };
+        let Some(&(_, last_y)) = points.last() else { continue };
         label_y = (last_y + 4.0).min(label_y - LABEL_HEIGHT);
         let path: Vec<_> = points.iter().map(|(x, y)| format!("{x:.0},{y:.0}")).collect();
         parts.push(format!(
@@ -81,7 +86,7 @@ pub fn draw(survey: &Survey, size: usize) -> String {
         parts.extend(
             points.iter().map(|(x, y)| format!(r#"<circle cx="{x:.0}" cy="{y:.0}" r="3"/>"#)),
         );
-        parts.push(text(last_x + 9.0, label_y, "start", &curve.contender.to_string()) + "</g>");
+        parts.push(text(RIGHT + 10.0, label_y, "start", &curve.contender.to_string()) + "</g>");
     }
     parts.join("\n") + "\n</svg>\n"
 }

@@ -101,6 +101,9 @@ impl Cli<'_> {
         self.time("review: release one", "review release", &held[..3], "/released")?;
         let group = format!("review reject --source {SUSPECT}");
         self.once("review: reject a group of 97", &group, "/rejected")?;
+        // The undo left its records to be judged again, which `erase` would do with the model.
+        fixture.catch_up_clock();
+        fixture.open()?.settle()?;
         let id = fixture.loaded.ids[2];
         self.once("erase one record", &format!("erase {id} --yes"), "/records").map(drop)
     }
