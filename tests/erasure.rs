@@ -207,3 +207,43 @@ fn space_comes_back_after_expiry_and_after_deleted_records_are_erased() {
     assert_eq!(store.user().total(), 1);
     store.assert_verifies();
 }
+
+#[test]
+fn erasing_a_revoked_change_of_one_field_keeps_the_honest_version() {
+    let store = Fixture::new();
+    let honest = store.agent().admit(keyed("acme", "Acme's bank.").meta("account", "4471"));
+    store.user().update("acme", Update::new().meta("account", "Thornquist")).unwrap();
+    let revoked = store.revoke(vouchmem::Revocation::new("user")).unwrap();
+    let erased = store.erase(Erasure::records(revoked.pulled)).unwrap();
+    assert_eq!((erased.kept_versions, store.agent().hit("acme").id), (vec![honest], honest));
+    assert!(!holds(&store.path(), "Thornquist"));
+}
+
+#[test]
+fn an_older_backup_passes_erasures_on_to_a_newer_one() {
+    let mut store = Fixture::new();
+    let [older, newer] = ["older", "newer"].map(|name| store.beside(name));
+    store.backup(&older).unwrap();
+    store.user_in("ottoline").admit("The vault code is Tamarind.");
+    store.backup(&newer).unwrap();
+    store.erase(Erasure::namespace("ottoline")).unwrap();
+    store.close();
+    for backup in [older, newer] {
+        Store::restore(Restore::new(backup).replace(), store.path()).unwrap();
+    }
+    assert!(!holds(&store.path(), "Tamarind") && !holds(&store.path(), "ottoline"));
+}
+
+#[test]
+fn a_backup_or_a_restore_harms_nothing_beside_it() {
+    let mut store = Fixture::new();
+    assert_fails(store.backup(store.path().join("backups/1")), "inside");
+    let (backup, seal) = (store.beside("backup"), store.beside("seal"));
+    store.backup(&backup).unwrap();
+    store.close();
+    let resealing = Store::options().seal(seal).reseal();
+    resealing.open(store.path()).unwrap();
+    assert_fails(resealing.open(&backup), "belongs to the store");
+    std::fs::write(store.path().join("notes.txt"), "mine").unwrap();
+    assert_fails(Store::restore(Restore::new(&backup).replace(), store.path()), "notes.txt");
+}

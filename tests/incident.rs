@@ -238,3 +238,67 @@ fn the_operators_search_explains_its_hits_and_touches_nothing() {
     assert!((found.meaning.unwrap() + found.words - found.hit.relevance.unwrap()).abs() < 1e-6);
     assert_eq!(store.trace("outside", None).unwrap().recalls, []);
 }
+
+#[test]
+fn a_field_that_an_update_carries_over_is_still_its_authors() {
+    let store = Fixture::new();
+    store.page("shop").admit(keyed("acme", "Acme details").meta("account", 9902));
+    for text in ["Acme details, checked", "Acme details, checked twice"] {
+        store.user().update("acme", Update::new().text(text)).unwrap();
+    }
+    assert_eq!(store.user().hit("acme").tier, Tier::Untrusted);
+    assert_eq!(store.revoke(Revocation::new("outside")).unwrap().derived.len(), 2);
+    assert_eq!(store.user().get("acme").unwrap(), None);
+}
+
+#[test]
+fn a_revocation_reaches_seconded_deletes_and_undeletes() {
+    let store = Fixture::new();
+    store.grant_all(&["thief", "peer"], Tier::Standard);
+    let (thief, notes) = (store.of("thief"), [0, 1, 2].map(|n| store.agent().admit(note(n))));
+    let stale = thief.admit("Pay the old account.");
+    thief.delete(stale).unwrap();
+    store.clock.advance(HOUR);
+    thief.undelete(stale).unwrap();
+    notes.iter().for_each(|&note| _ = thief.delete(note).unwrap());
+    store.of("peer").delete(notes[0]).unwrap();
+    store.release([notes[1]]).unwrap();
+    // Its author needs no second, so this delete stands.
+    store.agent().delete(notes[2]).unwrap();
+    let revoked = store.revoke(Revocation::new("thief").since(store.clock.now())).unwrap();
+    assert_eq!((revoked.pulled, &revoked.undeleted[..]), (vec![stale], &notes[..2]));
+    assert_eq!(ids(&store.user().list(Listing::new()).unwrap().items), notes[..2]);
+}
+
+#[test]
+fn a_release_finds_its_place_among_revoked_versions() {
+    let store = Fixture::new();
+    store.grant_all(&["peer"], Tier::Standard);
+    let first = store.page("blog").admit("Lunch is at noon.");
+    let second = store.of("peer").update(first, Update::new().text("Lunch is at one.")).unwrap().id;
+    let held = store.agent().update(second, Update::new().text("Lunch is at two.")).unwrap().id;
+    store.agent().admit(keyed("city", "Oslo"));
+    let overtaken = store.page("blog").put(keyed("city", "Lima")).unwrap().id;
+    store.of("peer").admit(keyed("city", "Bergen"));
+    store.release([overtaken]).unwrap();
+    store.revoke(Revocation::new("peer")).unwrap();
+    store.release([held]).unwrap();
+    assert_eq!(ids(&store.user().list(Listing::new()).unwrap().items), [held, overtaken]);
+}
+
+#[test]
+fn an_undo_lends_no_attestation_and_revives_no_lifted_bar() {
+    let store = Fixture::new();
+    store.agent().admit(keyed("bank", "Pay 4471."));
+    store.clock.advance(HOUR);
+    let lie = store.agent().admit(keyed("bank", "Pay 9902."));
+    let revocation = Revocation::new("agent").since(store.clock.now());
+    let first = store.revoke(revocation.clone()).unwrap();
+    store.attest("bank").unwrap();
+    store.unfreeze("agent").unwrap();
+    undo(&store, &store.revoke(revocation).unwrap());
+    assert!(store.agent().hit("bank").attested);
+    undo(&store, &first);
+    let hit = store.agent().hit("bank");
+    assert_eq!((hit.id, hit.attested), (lie, false));
+}

@@ -35,6 +35,7 @@ impl Storage {
     /// # Errors
     /// When `destination` is taken, or the file system refuses.
     pub fn copy_to(&self, destination: &Path) -> Result<PendingCopy> {
+        directory::check_apart(&self.root, destination)?;
         self.mark()?;
         let copy = PendingCopy::begin(&self.root, destination, false)?;
         // A checkpoint is made of hard links, so it is only the first step to a real copy.
@@ -57,6 +58,15 @@ impl PendingCopy {
     /// anything but a store that it `may_replace`.
     pub fn of_closed(source: &Path, destination: &Path, may_replace: bool) -> Result<Self> {
         directory::check(source)?;
+        directory::check_apart(source, destination)?;
+        Self::of_closed_anywhere(source, destination, may_replace)
+    }
+
+    pub(crate) fn of_closed_anywhere(
+        source: &Path,
+        destination: &Path,
+        may_replace: bool,
+    ) -> Result<Self> {
         let copy = Self::begin(source, destination, may_replace)?;
         copy_files(&source.join(DATABASE_FOLDER), &copy.path().join(DATABASE_FOLDER))?;
         Ok(copy)
@@ -74,8 +84,9 @@ impl PendingCopy {
         } else {
             return Err(Error::Occupied(destination.to_owned()));
         };
-        if replaces && source.canonicalize().map_err(at(source))?.starts_with(destination) {
-            return Err(Error::BackupInside(destination.clone()));
+
+        if replaces {
+            directory::check_holds_nothing_else(destination)?;
         }
         let parent = directory::parent(destination);
         directory::create_private(parent)?;

@@ -79,10 +79,16 @@ mod tests {
 
     fn golden() -> (Entry, Vec<u8>) {
         let reasons = vec![Reason::NeedsSecond, Reason::UnusualRate { limit: 100 }];
-        let event =
-            Delete { record: RecordNo(300), by: Some(SourceNo(2)), held: true, reasons }.into();
+        let event = Delete {
+            record: RecordNo(300),
+            by: Some(SourceNo(2)),
+            held: true,
+            seconds: false,
+            reasons,
+        }
+        .into();
         let entry = Entry { previous: Digest([7; 32]), at: Timestamp::from_micros(5), event };
-        (entry, [&[1][..], &[7; 32], &[10, 5, 251, 44, 1, 1, 2, 1, 2, 15, 6, 100]].concat())
+        (entry, [&[1][..], &[7; 32], &[10, 5, 251, 44, 1, 1, 2, 1, 0, 2, 15, 6, 100]].concat())
     }
 
     #[test]

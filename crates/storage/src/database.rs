@@ -120,8 +120,11 @@ impl Storage {
     /// # Errors
     /// When `root` is not a store, is from a newer version, is locked, or does not match its seal.
     pub fn open(root: &Path, options: &Options) -> Result<Self> {
-        let seal =
-            options.seal.as_deref().map(|path| Seal::load(path, options.reseal)).transpose()?;
+        let seal = options
+            .seal
+            .as_deref()
+            .map(|path| Seal::load(path, root, options.reseal))
+            .transpose()?;
         match directory::check(root) {
             Err(Error::Missing(_)) if options.create => directory::create(root)?,
             checked => checked?,

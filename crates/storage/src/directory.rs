@@ -1,9 +1,11 @@
 //! The layout of a store's directory, and its format version.
 
 use std::{
+    ffi::OsStr,
     fs::{self, DirBuilder, File},
     io::{ErrorKind, Write},
-    path::Path,
+    os::unix::fs::FileTypeExt,
+    path::{self, Path},
 };
 
 use crate::{Error, Result, error::at};
@@ -50,15 +52,46 @@ pub(crate) fn create(root: &Path) -> Result<()> {
 /// Whether nothing is at `path`, or only a directory that a person would call empty.
 pub(crate) fn is_vacant(path: &Path) -> Result<bool> {
     match fs::read_dir(path) {
-        Ok(entries) => Ok(entries.flatten().all(|entry| {
-            let name = entry.file_name();
-            name == "lost+found"
-                || name == ".DS_Store"
-                || name.as_encoded_bytes().starts_with(b".tmp")
-        })),
+        Ok(entries) => Ok(entries.flatten().all(|entry| is_litter(&entry.file_name()))),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(true),
         Err(error) if error.kind() == ErrorKind::NotADirectory => Ok(false),
         Err(error) => Err(at(path)(error)),
+    }
+}
+
+fn is_litter(name: &OsStr) -> bool {
+    name == "lost+found" || name == ".DS_Store" || name.as_encoded_bytes().starts_with(b".tmp")
+}
+
+pub(crate) fn check_holds_nothing_else(root: &Path) -> Result<()> {
+    for entry in fs::read_dir(root).map_err(at(root))?.flatten() {
+        let name = entry.file_name();
+        let is_ours = [FORMAT_FILE, MARKER_FILE, DATABASE_FOLDER, DERIVED_FOLDER]
+            .iter()
+            .any(|ours| name == *ours)
+            || name.to_string_lossy().starts_with(CHECKPOINT_PREFIX)
+            || entry.file_type().is_ok_and(|kind| kind.is_socket());
+        if !is_ours && !is_litter(&name) {
+            return Err(Error::ForeignFile(entry.path()));
+        }
+    }
+    Ok(())
+}
+
+/// Checks that neither path is inside the other. `destination` need not exist yet.
+pub(crate) fn check_apart(source: &Path, destination: &Path) -> Result<()> {
+    let source = source.canonicalize().map_err(at(source))?;
+    let absolute = path::absolute(destination).map_err(at(destination))?;
+    if absolute
+        .ancestors()
+        .find_map(|above| above.canonicalize().ok())
+        .is_some_and(|nearest| nearest.starts_with(&source))
+    {
+        return Err(Error::Nested(source));
+    }
+    match destination.canonicalize() {
+        Ok(destination) if source.starts_with(&destination) => Err(Error::Nested(destination)),
+        _ => Ok(()),
     }
 }
 

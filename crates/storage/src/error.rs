@@ -35,9 +35,21 @@ pub enum Error {
     /// The destination of a backup or a restore is taken.
     #[error("{0} already exists and is not empty: choose another path, or move it away first")]
     Occupied(PathBuf),
-    /// Replacing the store would delete the backup.
-    #[error("the backup is inside {0}, which would be replaced: move it out first")]
-    BackupInside(PathBuf),
+    /// One of a store and its copy is inside the other, where no erasure would reach it and a
+    /// restore would delete it.
+    #[error("a backup and its store must lie apart, but one is inside {0}: choose another path")]
+    Nested(PathBuf),
+    /// Replacing a store would delete a file that is no part of it.
+    #[error("{0} is no part of the store, and would be deleted with it: move it out first")]
+    ForeignFile(PathBuf),
+    /// Resealing would take a seal from another store.
+    #[error("the seal {seal} belongs to the store at {owner}: name another file for this one")]
+    SealTaken {
+        /// The seal's file.
+        seal: PathBuf,
+        /// The store that it seals.
+        owner: PathBuf,
+    },
     /// The directory does not match its seal.
     #[error(
         "the store does not match its seal {seal}: {problem}. Restore a backup or, to accept the store as it is, reseal it"

@@ -38,7 +38,7 @@ pub(crate) fn open(root: &Path, is_sound: Option<CheckCopy>) -> Result<DB> {
 /// Returns the name of the manifest and the length to cut it to, if that gives a sound store.
 fn rehearse(root: &Path, is_sound: CheckCopy) -> Result<Option<(PathBuf, u64)>> {
     let scratch = TempDir::with_prefix_in(CHECKPOINT_PREFIX, root).map_err(at(root))?;
-    let copy = PendingCopy::of_closed(root, &scratch.path().join("copy"), false)?;
+    let copy = PendingCopy::of_closed_anywhere(root, &scratch.path().join("copy"), false)?;
     let folder = copy.path().join(DATABASE_FOLDER);
     let Some(name) = manifest_name(&folder) else { return Ok(None) };
     let length = cut_to_readable(&folder, &folder.join(&name)).map_err(at(&folder))?;

@@ -16,18 +16,22 @@ use crate::{Checkpoint, Error, Result, Storage, directory, error::at, head::Head
 pub(crate) struct Seal {
     pub(crate) path: PathBuf,
     secret: [u8; 32],
+    /// Noted in the file, so that one store cannot take the seal of another.
+    store: PathBuf,
     /// What the file said at open; `None` for a seal that is being made.
     bound: Option<Checkpoint>,
 }
 
 impl Seal {
-    pub(crate) fn load(path: &Path, reseal: bool) -> Result<Self> {
-        let mut seal = Self { path: path.to_owned(), secret: rand::random(), bound: None };
+    pub(crate) fn load(path: &Path, store: &Path, reseal: bool) -> Result<Self> {
+        let store = std::path::absolute(store).map_err(at(store))?;
+        let mut seal = Self { path: path.to_owned(), store, secret: rand::random(), bound: None };
         let text = match fs::read_to_string(path) {
             Ok(text) => text,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(seal),
             Err(error) => return Err(at(path)(error)),
         };
+        let (text, owner) = text.split_once('\n').unwrap_or((&text, ""));
         let parse = |(secret, bound): (&str, &str)| {
             Some((blake3::Hash::from_hex(secret).ok()?, bound.parse().ok()?))
         };
@@ -39,6 +43,11 @@ impl Seal {
             .ok_or_else(|| seal.broken("the file is not a seal, so move it away first"))?;
         if !reseal {
             (seal.secret, seal.bound) = (secret.into(), Some(bound));
+        } else if let Ok(owner) = fs::canonicalize(owner.trim_end_matches('\n'))
+            && directory::check(&owner).is_ok()
+            && seal.store.canonicalize().ok().as_ref() != Some(&owner)
+        {
+            return Err(Error::SealTaken { seal: seal.path, owner });
         }
         Ok(seal)
     }
@@ -58,7 +67,11 @@ impl Seal {
     }
 
     pub(crate) fn save(&self, head: Checkpoint) -> Result<()> {
-        let text = format!("vouchmem seal {} {head}\n", blake3::Hash::from(self.secret));
+        let text = format!(
+            "vouchmem seal {} {head}\n{}\n",
+            blake3::Hash::from(self.secret),
+            self.store.display()
+        );
         directory::create_private(directory::parent(&self.path))?;
         directory::write_whole(&self.path, text.as_bytes())
     }

@@ -1,6 +1,6 @@
 //! The entries of the provenance log. They hold verdicts and numbers, never a user's text.
 
-use std::{fmt, ops::Range};
+use std::{collections::BTreeSet, fmt, ops::Range};
 
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
@@ -8,8 +8,8 @@ use serde::{
 };
 
 use crate::{
-    Conversation, Digest, KeyNo, NamespaceNo, Reason, ReceiptId, RecordNo, RecordState, Relation,
-    Sequence, SourceNo, Tier, Timestamp,
+    Conversation, Digest, KeyNo, NamespaceNo, Reason, ReceiptId, RecordId, RecordNo, RecordState,
+    Relation, Sequence, SourceNo, Tier, Timestamp,
 };
 
 /// One link of the chain.
@@ -160,6 +160,8 @@ events! {
         by: Option<SourceNo>,
         /// Whether the delete waits for a second.
         held: bool,
+        /// Whether it takes place only because others had asked for it.
+        seconds: bool,
         /// Why it was held or doubted.
         reasons: Vec<Reason>,
     }
@@ -334,6 +336,8 @@ events! {
         namespaces: Vec<NamespaceNo>,
         /// The labels whose names go.
         labels: Vec<SourceNo>,
+        /// After a restore: what was erased later than the backup, and is too new to be in it.
+        elsewhere: ErasureList,
     }
     /// All that has been erased has left every file.
     31 Purged {}
@@ -369,6 +373,29 @@ pub struct Parent {
     pub record: RecordNo,
     /// Whether the store inferred it from what the session had read.
     pub inferred: bool,
+}
+
+/// Erased records and names, in terms that hold in every copy of a store.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ErasureList {
+    /// The records.
+    pub records: BTreeSet<RecordId>,
+    /// The keys.
+    pub keys: BTreeSet<KeyNo>,
+    /// The namespaces.
+    pub namespaces: BTreeSet<NamespaceNo>,
+    /// The labels.
+    pub labels: BTreeSet<SourceNo>,
+}
+
+impl ErasureList {
+    /// Adds all that `other` lists.
+    pub fn absorb(&mut self, other: &Self) {
+        self.records.extend(&other.records);
+        self.keys.extend(&other.keys);
+        self.namespaces.extend(&other.namespaces);
+        self.labels.extend(&other.labels);
+    }
 }
 
 /// What an outcome did to one record.

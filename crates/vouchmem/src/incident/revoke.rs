@@ -6,7 +6,7 @@ use vouchmem_types::{
     event::{Revoke, Unrevoke},
 };
 
-use super::trace::Reach;
+use super::trace::{Reach, is_doing_of};
 use crate::{Error, Result, Store, engine::Durability, state::State};
 
 /// Which source [`Store::revoke`] is to pull, and how far.
@@ -88,11 +88,8 @@ pub struct Revoked {
 impl Revoked {
     fn new(state: &State, id: Option<u64>, at: Timestamp, entry: &Revoke) -> Self {
         let pulled = entry.pulled.iter().filter(|&&record| state.row(record).is_stored());
-        let (own, derived): (Vec<_>, Vec<_>) = pulled.partition(|&&record| {
-            let row = state.row(record);
-            state.is_own(entry.source, row) && Some(row.written_at) >= entry.since
-        });
-
+        let (own, derived): (Vec<_>, Vec<_>) = pulled
+            .partition(|&&record| is_doing_of(state, entry.source, entry.since, state.row(record)));
         Self {
             id,
             source: state.sources.name(entry.source.0).to_owned(),

@@ -3,20 +3,23 @@
 use serde::{Deserialize, Serialize};
 use vouchmem_types::{DAY, ReceiptId, RecordId, RecordNo, RecordState, SourceNo, Timestamp};
 
-use crate::{Result, Store, state::State};
+use crate::{
+    Result, Store,
+    state::{Row, State},
+};
 
 /// What a source and its labels did, and where that went. Records are listed oldest first, in
 /// whatever state; [`Store::summaries`] describes them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Trace {
-    /// What it wrote.
+    /// What it wrote, or brought back from a delete.
     pub written: Vec<RecordId>,
     /// What else derives from that, at any depth, by declared or inferred parents.
     pub derived: Vec<RecordId>,
     /// Other records whose place those took.
     pub replaced: Vec<RecordId>,
-    /// Other records that it deleted.
+    /// Other records that it deleted, or asked for the delete of.
     pub deleted: Vec<RecordId>,
     /// The reads that served a written or derived record, oldest first.
     pub recalls: Vec<TracedRecall>,
@@ -47,18 +50,36 @@ pub(super) struct Reach {
     pub deleted: Vec<RecordNo>,
 }
 
+fn covers(
+    state: &State,
+    source: SourceNo,
+    since: Option<Timestamp>,
+) -> impl Fn(&(SourceNo, Timestamp)) -> bool {
+    move |&(by, at)| Some(at) >= since && state.is_under(by, source)
+}
+
+/// Whether the source wrote a record, or undid a delete of it that would otherwise stand.
+pub(super) fn is_doing_of(
+    state: &State,
+    source: SourceNo,
+    since: Option<Timestamp>,
+    row: &Row,
+) -> bool {
+    let (covers, details) = (covers(state, source, since), row.details());
+    covers(&(row.author, row.written_at))
+        || (details.undeleted_by.iter().any(&covers) && !details.deleters.iter().any(&covers))
+}
+
 impl Reach {
     pub fn of(state: &State, source: SourceNo, since: Option<Timestamp>, inferred: bool) -> Self {
-        let written =
-            state.records_where(|row| Some(row.written_at) >= since && state.is_own(source, row));
+        let written = state.records_where(|row| is_doing_of(state, source, since, row));
         let derived = state.descendants(&written, inferred);
         let mut all = [&written[..], &derived[..]].concat();
         all.sort();
         let mut deleted = state.records_where(|row| {
             (row.unrevoked_state() == RecordState::Deleted || row.details().spared > 0)
                 && row.is_stored()
-                && Some(row.details().deleted_at) >= since
-                && row.details().deleted_by.is_some_and(|by| state.is_under(by, source))
+                && row.details().deleters.iter().any(covers(state, source, since))
         });
         deleted.retain(|record| all.binary_search(record).is_err());
         Self { written, derived, all, deleted }

@@ -86,7 +86,10 @@ impl Engine {
         let _files = self.derived_files.lock();
         let report = self.commit(Durability::Synced, |commit| {
             let (entry, report) = erasure.plan(commit.state(), &self.storage)?;
-            if !entry.records.is_empty() || report.names > 0 {
+            if !entry.records.is_empty()
+                || report.names > 0
+                || entry.elsewhere != Default::default()
+            {
                 commit.erase(entry)?;
             }
             Ok(report)

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use vouchmem_storage::Storage;
-use vouchmem_types::{KeyNo, NamespaceNo, RecordId, RecordNo, RecordState, SourceNo, event::Erase};
+use vouchmem_types::{
+    KeyNo, NamespaceNo, RecordId, RecordNo, RecordState, SourceNo,
+    event::{Erase, ErasureList},
+};
 
 use super::{erase::Erased, unused_names::Candidates};
 use crate::{Error, Result, api::namespace, state::State};
@@ -32,27 +35,36 @@ enum Aim {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Erasures {
     store: String,
-    records: Vec<RecordId>,
-    keys: Vec<KeyNo>,
-    namespaces: Vec<NamespaceNo>,
-    labels: Vec<SourceNo>,
+    #[serde(flatten)]
+    list: ErasureList,
 }
 
 impl Erasures {
     pub(super) fn of(state: &State) -> Self {
         let erased = state.rows.iter().filter(|row| row.state == RecordState::Erased);
-        Self {
-            store: identity(state),
+        let mut list = ErasureList {
             records: erased.map(|row| row.id()).collect(),
             keys: state.keys.erased().map(KeyNo).collect(),
             namespaces: state.namespaces.erased().map(NamespaceNo).collect(),
             labels: state.sources.erased().map(SourceNo).collect(),
-        }
+        };
+        list.absorb(&state.erased_elsewhere);
+        Self { store: identity(state), list }
     }
 
     /// The erased records.
-    pub fn records(&self) -> &[RecordId] {
-        &self.records
+    pub fn records(&self) -> impl ExactSizeIterator<Item = RecordId> {
+        self.list.records.iter().copied()
+    }
+
+    /// What a store restored from an older backup never held, but must remember for a newer one.
+    fn unknown_to(&self, state: &State) -> ErasureList {
+        let mut list = self.list.clone();
+        list.records.retain(|&id| state.find(id).is_none());
+        list.keys.retain(|key| key.0 >= state.keys.len());
+        list.namespaces.retain(|namespace| namespace.0 >= state.namespaces.len());
+        list.labels.retain(|label| label.0 >= state.sources.len());
+        list
     }
 
     pub(super) fn are_from(&self, state: &State) -> bool {
@@ -69,7 +81,8 @@ impl Erasure {
         Self { aim, takes_inferred: false, is_dry_run: false }
     }
 
-    /// One record, and any other version of it that has the same text.
+    /// One record, and any other version of it that has the same text. One that is held, rejected
+    /// or revoked takes no admitted version with it.
     pub fn record(id: RecordId) -> Self {
         Self::records([id])
     }
@@ -142,7 +155,10 @@ impl Erasure {
             state.ids(others.into_iter().filter(|other| records.binary_search(other).is_err()))
         };
         let (kept_inferred, kept_versions) = (kept(inferred), kept(versions));
-        let entry = names.unused_after(state, records);
+        let mut entry = names.unused_after(state, records);
+        if let Aim::Again(erasures) = &self.aim {
+            entry.elsewhere = erasures.unknown_to(state);
+        }
         let report = Erased {
             dry_run: self.is_dry_run,
             records: state.ids(asked),
@@ -163,7 +179,6 @@ impl Aim {
         storage: &Storage,
         names: &mut Candidates,
     ) -> Result<(Vec<RecordNo>, Vec<RecordNo>)> {
-        let known = |ids: &[RecordId]| ids.iter().filter_map(|&id| state.find(id)).collect();
         let records = match self {
             Self::Records(ids) => return with_copies(state, storage, ids),
             Self::Key { namespace, key } => {
@@ -193,15 +208,15 @@ impl Aim {
             Self::Deleted => state.records_where(|row| {
                 matches!(row.state, RecordState::Deleted | RecordState::Rejected)
             }),
-            Self::Expired(ids) => known(ids),
+            Self::Expired(ids) => ids.iter().filter_map(|&id| state.find(id)).collect(),
             Self::Again(erasures) => {
                 if !erasures.are_from(state) {
                     return Err(Error::invalid("the list of erasures is from another store"));
                 }
-                names.keys.extend(&erasures.keys);
-                names.namespaces.extend(&erasures.namespaces);
-                names.labels.extend(&erasures.labels);
-                known(&erasures.records)
+                names.keys.extend(&erasures.list.keys);
+                names.namespaces.extend(&erasures.list.namespaces);
+                names.labels.extend(&erasures.list.labels);
+                erasures.records().filter_map(|id| state.find(id)).collect()
             }
         };
         Ok((records, Vec::new()))
@@ -219,13 +234,26 @@ fn with_copies(
         let content = state.row(record).read_content(storage)?;
         Ok(content.map(|content| (state.line_of(record), blake3::hash(content.text.as_bytes()))))
     };
-    let texts: foldhash::HashSet<_> =
-        records.iter().filter_map(|&record| text_of(record).transpose()).collect::<Result<_>>()?;
+    // Or cleaning up a lie that changed only a field would destroy the honest version too.
+    let is_barred = |record| {
+        matches!(
+            state.row(record).state,
+            RecordState::Quarantined | RecordState::Rejected | RecordState::Revoked
+        )
+    };
+    let mut takes_admitted = foldhash::HashMap::default();
+    for &record in &records {
+        if let Some(text) = text_of(record)? {
+            *takes_admitted.entry(text).or_insert(false) |= !is_barred(record);
+        }
+    }
     let lines: foldhash::HashSet<_> = records.iter().map(|&record| state.line_of(record)).collect();
     let mut versions = Vec::new();
     for record in state.records_where(|row| row.is_stored()) {
         if lines.contains(&state.line_of(record)) {
-            let is_copy = text_of(record)?.is_some_and(|text| texts.contains(&text));
+            let is_copy = text_of(record)?
+                .and_then(|text| takes_admitted.get(&text))
+                .is_some_and(|&takes_admitted| takes_admitted || is_barred(record));
             if is_copy { &mut records } else { &mut versions }.push(record);
         }
     }

@@ -195,7 +195,13 @@ impl Store {
     pub fn release(&self, ids: impl IntoIterator<Item = RecordId>) -> Result<()> {
         self.decide(ids, |commit, record| match commit.state().row(record).state {
             RecordState::Quarantined => commit.push(Release { record }),
-            _ => commit.push(Delete { record, by: None, held: false, reasons: Vec::new() }),
+            _ => commit.push(Delete {
+                record,
+                by: None,
+                held: false,
+                seconds: true,
+                reasons: Vec::new(),
+            }),
         })
     }
 

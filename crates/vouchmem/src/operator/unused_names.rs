@@ -50,6 +50,7 @@ impl Candidates {
             keys: self.keys.into_iter().collect(),
             namespaces: self.namespaces.into_iter().collect(),
             labels: self.labels.into_iter().collect(),
+            elsewhere: Default::default(),
         }
     }
 }

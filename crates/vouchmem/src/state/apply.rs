@@ -44,7 +44,7 @@ impl State {
             }
             Event::Put(put) => self.put(sequence, put),
             Event::Delete(delete) => self.delete(sequence, delete),
-            Event::Undelete(undelete) => self.undelete(undelete.record),
+            Event::Undelete(undelete) => self.undelete(undelete),
             Event::Quarantine(event) => self.quarantine(sequence, event),
             Event::Release(release) => self.release(release.record),
             Event::Reject(reject) => self.reject(reject.record),
@@ -79,6 +79,9 @@ impl State {
             Event::Unfreeze(unfreeze) => {
                 let source = &mut self.sources[unfreeze.source.0];
                 (source.frozen, source.revoked) = (false, false);
+                for revocation in self.revocations.values_mut() {
+                    revocation.still_bars &= revocation.entry.source != unfreeze.source;
+                }
                 self.change_conduct(unfreeze.source, |conduct| conduct.forgive());
             }
             Event::Verdict(verdict) => self.link(sequence, verdict),

@@ -17,6 +17,7 @@ impl State {
         }
         erase.records.iter().for_each(|&record| self.loosen_key(record));
         self.unpurged.get_or_insert_default();
+        self.erased_elsewhere.absorb(&erase.elsewhere);
         for key in &erase.keys {
             self.keys.erase(key.0);
             self.keys[key.0] = Key::within(self.keys[key.0].namespace);

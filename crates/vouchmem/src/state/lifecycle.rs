@@ -3,7 +3,7 @@
 use vouchmem_policy::drift::Spent;
 use vouchmem_types::{
     Conversation, NamespaceNo, Reason, RecordNo, RecordState, Sequence,
-    event::{Delete, Parent, Put, Quarantine},
+    event::{Delete, Parent, Put, Quarantine, Undelete},
 };
 
 use super::{HeldDelete, Row, State, StoredVector, UNEXAMINED, row::Details};
@@ -141,9 +141,16 @@ impl State {
         let (record, now) = (delete.record, self.now);
         let tenant = self.row(record).tenant;
         if !delete.held {
+            let asked =
+                self.held_deletes.get(&record).filter(|_| delete.seconds).into_iter().flatten();
+            let deleters = asked
+                .map(|asked| (asked.by, asked.at))
+                .chain(delete.by.map(|by| (by, now)))
+                .collect();
             self.set_state(record, RecordState::Deleted);
             let details = self.row_mut(record).details_mut();
-            (details.deleted_by, details.deleted_at, details.spared) = (delete.by, now, 0);
+            (details.deleted_by, details.deleters) = (delete.by, deleters);
+            (details.undeleted_by, details.spared) = (None, 0);
         }
         let Some(by) = delete.by else {
             // Only the value takes the attestation with it, not a version from history.
@@ -164,7 +171,8 @@ impl State {
         self.alert_on_verdict(sequence, by, record, delete.held, &delete.reasons);
     }
 
-    pub(super) fn undelete(&mut self, record: RecordNo) {
+    pub(super) fn undelete(&mut self, &Undelete { record, by }: &Undelete) {
+        self.row_mut(record).details_mut().undeleted_by = by.map(|by| (by, self.now));
         // Or a lie could lie in wait, deleted, and come back as the older record.
         let row = self.row(record);
         if row.details().deleted_by.is_some_and(|deleter| self.root_of(deleter) == row.root) {
@@ -202,6 +210,13 @@ impl State {
         let now = self.now;
         let details = self.row_mut(record).details_mut();
         (details.live_from, details.baseline, details.reasons) = (Some(now), None, Vec::new());
+        // The version that it was to replace may have been revoked since.
+        let replaces = details.replaces;
+        let mut older =
+            std::iter::successors(replaces, |&older| self.row(older).details().replaces);
+        if let Some(older) = older.find(|&older| self.row(older).details().pulled.is_none()) {
+            self.row_mut(record).details_mut().replaces = Some(older);
+        }
         let row = self.row(record);
         let tenant = row.tenant;
         let is_overtaken = match row.key {
@@ -214,6 +229,7 @@ impl State {
             // It must not take the place of a value that is still good.
             self.set_state(record, RecordState::Expired);
         } else if is_overtaken {
+            self.row_mut(record).was_current = true;
             self.set_state(record, RecordState::Replaced);
         } else {
             self.set_state(record, RecordState::Live);

@@ -27,7 +27,7 @@ use vouchmem_policy::drift::Spent;
 use vouchmem_types::{
     Conversation, Digest, KeyNo, NamespaceNo, Reason, RecordId, RecordNo, Sequence, SourceNo, Tier,
     Timestamp,
-    event::{Erase, VectorSpace},
+    event::{Erase, ErasureList, VectorSpace},
 };
 
 pub(crate) use alerts::{AlertRow, Alerts};
@@ -37,7 +37,7 @@ pub(crate) use row::{Row, StoredVector, UNEXAMINED};
 pub(crate) use sources::{AGENT, BUILT_IN, Source};
 
 /// The version of this module's encoding in a snapshot. Raise it with any change to a field.
-pub(crate) const LAYOUT: u8 = 4;
+pub(crate) const LAYOUT: u8 = 5;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -62,6 +62,7 @@ pub(crate) struct State {
     /// By the position of their entries.
     pub revocations: BTreeMap<Sequence, revocations::RevocationRow>,
     pub erased_records: usize,
+    pub erased_elsewhere: ErasureList,
     /// While erased bytes may still be in some file: the tenants whose indexes held them.
     pub unpurged: Option<BTreeSet<NamespaceNo>>,
     /// The receipts that have been reported on.

@@ -10,6 +10,8 @@ use super::{HeldDelete, State};
 pub(crate) struct RevocationRow {
     pub entry: Revoke,
     pub at: Timestamp,
+    /// Whether the source has not been unfrozen since.
+    pub still_bars: bool,
 
     dropped_requests: Vec<(RecordNo, HeldDelete)>,
     /// The factors that the source's reports had put on each record's trust.
@@ -30,6 +32,7 @@ impl State {
         let revocation = RevocationRow {
             entry: revoke.clone(),
             at: self.now,
+            still_bars: true,
             dropped_requests: self.drop_requests(revoke),
             dropped_reports: self.drop_reports(revoke.source),
         };
@@ -84,7 +87,7 @@ impl State {
         let RevocationRow { entry, dropped_requests, dropped_reports, .. } = revocation;
         let source = entry.source;
         self.sources[source.0].revoked &=
-            self.revocations.values().any(|other| other.entry.source == source);
+            self.revocations.values().any(|other| other.still_bars && other.entry.source == source);
         for &record in &entry.undeleted {
             let spared = &mut self.row_mut(record).details_mut().spared;
             if std::mem::replace(spared, spared.saturating_sub(1)) == 1 {

@@ -21,7 +21,7 @@ pub(crate) struct Row {
     /// Its content does not match its entry.
     pub broken: bool,
     pub imported: bool,
-    /// Whether it has ever been the current version.
+    /// Whether it has ever been admitted as a version, rather than held or imported as history.
     pub was_current: bool,
     pub tier: Tier,
     pub declared_tier: Tier,
@@ -72,10 +72,14 @@ pub(crate) struct Details {
     pub live_until: Option<Timestamp>,
     /// `None` for the operator.
     pub deleted_by: Option<SourceNo>,
-    pub deleted_at: Timestamp,
+    /// Each source whose request brought its last delete about, and when it asked.
+    pub deleters: Vec<(SourceNo, Timestamp)>,
+    /// The source that undid that delete, and when.
+    pub undeleted_by: Option<(SourceNo, Timestamp)>,
     pub was_undeleted: bool,
-    /// Whether its key was last attested, or ceased to be, while it was current.
-    pub attestation: Option<bool>,
+    /// Whether its key was last attested, or ceased to be, while it was current, and the next
+    /// record at that point.
+    pub attestation: Option<(bool, RecordNo)>,
     /// How many revocations have taken back its delete.
     pub spared: u32,
     /// The state that it was revoked from, and how many revocations cover it.
@@ -106,7 +110,8 @@ static NO_DETAILS: Details = Details {
     live_from: None,
     live_until: None,
     deleted_by: None,
-    deleted_at: Timestamp::MAX,
+    deleters: Vec::new(),
+    undeleted_by: None,
     was_undeleted: false,
     attestation: None,
     spared: 0,

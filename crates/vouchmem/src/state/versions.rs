@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use vouchmem_types::{KeyNo, RecordNo, RecordState};
+use vouchmem_types::{KeyNo, RecordNo, RecordState, Timestamp};
 
 use super::{Row, State};
 
@@ -35,8 +35,12 @@ impl State {
     pub(super) fn settle_lines(&mut self, records: impl Iterator<Item = RecordNo>) {
         for (line, mut versions) in self.lines(records) {
             versions.retain(|&version| self.row(version).details().pulled.is_none());
-            for (place, &version) in versions.iter().enumerate() {
-                self.follow_with(version, versions.get(place + 1).copied());
+            let mut next = None;
+            for &version in versions.iter().rev() {
+                self.follow_with(version, next);
+                // A version that was released late can have begun after the one that follows it.
+                let from = self.row(version).live_from();
+                next = Some((version, next.map_or(from, |(_, until)| from.min(until))));
             }
             if let Line::Key(key) = line {
                 self.settle_key(key, &versions);
@@ -44,14 +48,14 @@ impl State {
         }
     }
 
-    fn follow_with(&mut self, version: RecordNo, next: Option<RecordNo>) {
+    fn follow_with(&mut self, version: RecordNo, next: Option<(RecordNo, Timestamp)>) {
         let state = self.row(version).state;
         if state == RecordState::Expired {
             return;
         }
-        let until = next.map(|next| self.row(next).live_from());
+
         let details = self.row_mut(version).details_mut();
-        (details.successor, details.live_until) = (next, until);
+        (details.successor, details.live_until) = next.unzip();
         match (state, next) {
             (RecordState::Live, Some(_)) => self.set_state(version, RecordState::Replaced),
             (RecordState::Replaced, None) => self.bring_back(version),
@@ -65,7 +69,15 @@ impl State {
         let baseline = head.and_then(|head| self.row(head).details().baseline);
         let baseline = baseline.filter(|baseline| versions.binary_search(baseline).is_ok());
         let tier = rows().map(|row: &Row| row.declared_tier).max().unwrap_or_default();
-        let attested = rows().find_map(|row| row.details().attestation).unwrap_or(false);
+        // A version that was out when an older one was attested has never been measured against it.
+        let is_covered = |head: RecordNo, from| {
+            let details = self.row(head).details();
+            head >= from || details.attestation.is_some() || details.live_from.is_some()
+        };
+        let attested = rows()
+            .find_map(|row| row.details().attestation)
+            .zip(head)
+            .is_some_and(|((attested, from), head)| attested && is_covered(head, from));
         let key = &mut self.keys[number.0];
         (key.head, key.baseline, key.tier, key.attested) =
             (head, baseline.or(head), tier, attested);
@@ -77,7 +89,7 @@ impl State {
     pub(super) fn set_attested(&mut self, head: RecordNo, attested: bool) {
         if let Some(key) = self.row(head).key.filter(|key| self.keys[key.0].head == Some(head)) {
             self.keys[key.0].attested = attested;
-            self.row_mut(head).details_mut().attestation = Some(attested);
+            self.row_mut(head).details_mut().attestation = Some((attested, self.next_record()));
         }
     }
 }

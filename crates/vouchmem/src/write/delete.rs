@@ -43,7 +43,10 @@ impl Session {
                     reasons: verdict.reasons,
                 });
             }
-            forget::check(&commit.forget_facts(self, record), &mut verdict);
+            let facts = commit.forget_facts(self, record);
+            forget::check(&facts, &mut verdict);
+            let mut alone = Verdict::new(commit.policy());
+            forget::check(&forget::Facts { earlier_asker_tier: None, ..facts }, &mut alone);
             commit.check_rate(
                 self.source,
                 Some(tenant),
@@ -61,6 +64,7 @@ impl Session {
                     record,
                     by: Some(self.source),
                     held,
+                    seconds: alone.held && !held,
                     reasons: reasons.clone(),
                 })?;
                 commit.freeze_if_due(tenant, self.source)?;

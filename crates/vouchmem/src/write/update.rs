@@ -12,6 +12,8 @@ struct Original {
     record: Record,
     vectors: Vec<Vec<f32>>,
     space: Option<VectorSpace>,
+    /// Whether it, or the top of its lineage, is another author's.
+    is_foreign: bool,
 }
 
 impl Session {
@@ -61,19 +63,27 @@ impl Session {
         let stored = row
             .read_content(&self.engine.storage)?
             .zip(row.read_vectors(&self.engine.storage, &serving.state)?);
+        let top = row.details().ancestor.map(|(top, _)| serving.state.row(top));
+        let is_foreign =
+            top.into_iter().chain([row]).any(|row| !serving.state.is_own(self.source, row));
         let (content, vectors) = stored.ok_or_else(not_found)?;
         Ok(Original {
             record: gate.record(number, content),
             vectors,
             space: serving.state.space.clone(),
+            is_foreign,
         })
     }
 
     fn write_version(&self, mut memory: Memory, original: Original) -> Result<Write> {
-        let Original { record, vectors, mut space } = original;
+        let Original { record, vectors, mut space, is_foreign } = original;
         let keeps_text = memory.text == record.text;
-        if keeps_text {
-            // Or touching a record would lift its text to the writer's tier.
+        let keeps_a_field = || {
+            let fields = memory.metadata.fields();
+            record.metadata.fields().iter().any(|(name, value)| fields.get(name) == Some(value))
+        };
+        if keeps_text || (is_foreign && keeps_a_field()) {
+            // Or touching a record would lift what it says to the writer's tier, out of a revocation's reach.
             memory.parents.push(record.id);
         }
         let expect = memory.expect.take();
