@@ -176,10 +176,8 @@ fn a_restore_erases_again_what_was_erased_since_the_backup() {
     assert!(holds(&store.path(), "Tamarind"));
     let foreign = Restore::new(&backup).erasing(Fixture::new().erasures().unwrap());
     assert_fails(Store::restore(foreign, store.beside("third")), "another store");
-    assert_fails(
-        Store::restore(Restore::new(&backup).replace(), store.beside("")),
-        "not a vouchmem",
-    );
+    let no_store = store.beside("elsewhere/db");
+    assert_fails(Store::restore(Restore::new(&backup).replace(), no_store), "not a vouchmem");
     assert_fails(Store::restore(Restore::new(&backup).replace(), &backup), "inside");
 }
 
