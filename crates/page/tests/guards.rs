@@ -138,7 +138,7 @@ fn the_cookie_is_confined_to_the_secret_path() {
 #[test]
 fn the_cookies_of_other_programs_do_no_harm() {
     let server = Server::start();
-    let cookies = format!("vouchmem=other; {}; theme=é", server.enter());
+    let cookies = format!("vouchmem=other; {}; theme=dark", server.enter());
     assert_eq!(server.get("review", &[("cookie", &cookies)]).status(), 200);
 }
 

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use askama::{Template, filters::HtmlSafe};
+use askama::Template;
 use vouchmem::{ActivityDay, Timestamp};
 
 use crate::text;
@@ -59,8 +59,6 @@ pub struct Chart {
     bars: Vec<Bar>,
     points: Vec<Point>,
 }
-
-impl HtmlSafe for Chart {}
 
 impl Chart {
     /// Held writes, stacked on admitted ones.

@@ -118,23 +118,25 @@ fn path(route: &[usize], slots: &[Slot]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+    use rand::{Rng, SeedableRng, rngs::StdRng};
 
     use super::*;
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn nodes_fit_apart_and_edges_run_forward(mut edges in vec((0..12_usize, 0..12_usize), 0..30)) {
-            edges.retain(|(parent, child)| parent > child);
+    #[test]
+    fn nodes_fit_apart_and_edges_run_forward() {
+        let mut random = StdRng::seed_from_u64(1);
+        for _ in 0..200 {
+            let pairs =
+                (0..12_usize).flat_map(|parent| (0..parent).map(move |child| (parent, child)));
+            let edges: Vec<_> = pairs.filter(|_| random.random_bool(0.2)).collect();
             let Layout { width, height, corners, .. } = Layout::new(12, &edges);
             for (index, &(x, y)) in corners.iter().enumerate() {
-                prop_assert!(x + NODE_WIDTH <= width && y + NODE_HEIGHT <= height);
-                let overlaps = |other: &(usize, usize)| other.0 == x && other.1.abs_diff(y) < NODE_HEIGHT;
-                prop_assert!(!corners[..index].iter().any(overlaps));
+                assert!(x + NODE_WIDTH <= width && y + NODE_HEIGHT <= height, "{edges:?}");
+                let is_apart =
+                    |other: &(usize, usize)| other.0 != x || other.1.abs_diff(y) > NODE_HEIGHT;
+                assert!(corners[..index].iter().all(is_apart), "{edges:?}");
             }
-            prop_assert!(edges.iter().all(|&(parent, child)| corners[parent].0 < corners[child].0));
+            assert!(edges.iter().all(|&(parent, child)| corners[parent].0 < corners[child].0));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The graph of what a record derives from, and what derives from it.
 
-use askama::{Template, filters::HtmlSafe};
+use askama::Template;
 use vouchmem::{RecordId, RecordState, Summary, Why};
 
 use crate::{
@@ -21,8 +21,6 @@ pub struct Lineage<'a> {
     layout: Layout,
     is_partial: bool,
 }
-
-impl HtmlSafe for Lineage<'_> {}
 
 impl<'a> Lineage<'a> {
     pub fn new(why: &'a Why) -> Self {

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use askama::filters::HtmlSafe;
+use askama::filters::Safe;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -18,13 +18,14 @@ const CONTEXT: usize = 160;
 /// The most characters shown of one side.
 const MOST_SHOWN: usize = 4000;
 
+/// Each version as HTML.
 pub struct Comparison {
-    pub old: Side,
-    pub new: Side,
+    pub old: Safe<String>,
+    pub new: Safe<String>,
 }
 
 /// One version, as stretches that each did or did not change.
-pub struct Side {
+struct Side {
     element: &'static str,
     stretches: Vec<(bool, String)>,
 }
@@ -34,17 +35,17 @@ impl Comparison {
         let [old, new] = [old, new].map(|text| text.split_word_bounds().collect::<Vec<_>>());
         let deadline = Some(Instant::now() + PATIENCE);
         let side = |element| Side { element, stretches: Vec::new() };
-        let mut comparison = Self { old: side("del"), new: side("ins") };
+        let (mut before, mut after) = (side("del"), side("ins"));
         let steps = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
         for (index, step) in steps.iter().enumerate() {
             let (tag, in_old, in_new) = step.as_tag_tuple();
             // A space between two changed words reads better as part of one change.
             let is_gap = (1..steps.len() - 1).contains(&index) && old[in_old.clone()] == [" "];
             let is_changed = tag != DiffTag::Equal || is_gap;
-            comparison.old.push(is_changed, old[in_old].concat());
-            comparison.new.push(is_changed, new[in_new].concat());
+            before.push(is_changed, old[in_old].concat());
+            after.push(is_changed, new[in_new].concat());
         }
-        comparison
+        Self { old: Safe(before.to_string()), new: Safe(after.to_string()) }
     }
 }
 
@@ -57,8 +58,6 @@ impl Side {
         }
     }
 }
-
-impl HtmlSafe for Side {}
 
 impl fmt::Display for Side {
     fn fmt(&self, page: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -91,7 +90,7 @@ mod tests {
 
     fn sides(old: &str, new: &str) -> [String; 2] {
         let Comparison { old, new } = Comparison::new(old, new);
-        [old.to_string(), new.to_string()]
+        [old.0, new.0]
     }
 
     #[test]

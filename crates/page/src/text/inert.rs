@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use askama::filters::{Escaper, Html, HtmlSafe, Safe};
+use askama::filters::{Escaper, Html, Safe};
 use vouchmem::Summary;
 
 use super::{
@@ -24,10 +24,8 @@ impl Escaper for Inert {
     }
 }
 
-/// A memory's text, with what was hidden in it marked.
+/// A memory's text as HTML, with what was hidden in it marked.
 pub struct Prose<'a>(pub &'a str);
-
-impl HtmlSafe for Prose<'_> {}
 
 impl fmt::Display for Prose<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -72,7 +70,7 @@ fn write(mut page: impl Write, text: &str, marks: usize) -> fmt::Result {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use rand::{SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
     use super::*;
 
@@ -107,15 +105,16 @@ mod tests {
         }
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn nothing_active_survives(text in "([<>\"'\u{0}\u{202e}\u{2066}\u{e003c}\u{e0022} \n]|\\PC){0,40}") {
+    #[test]
+    fn nothing_active_survives() {
+        let active = ['<', '>', '"', '\'', '\0', '\u{202e}', '\u{2066}', '\u{e003c}', '\u{e0022}'];
+        let alphabet = [&active[..], &['a', ' ', '\n', '❤', '\u{200d}', '\u{fe0f}']].concat();
+        let mut random = StdRng::seed_from_u64(1);
+        for _ in 0..2000 {
+            let text: String = (0..12).filter_map(|_| alphabet.choose(&mut random)).collect();
             let mut page = String::new();
             Inert.write_escaped_str(&mut page, &text).unwrap();
-            let active = ['<', '>', '"', '\'', '\0', '\u{202e}', '\u{2066}', '\u{e003c}'];
-            prop_assert!(!page.contains(active), "{}", page);
+            assert!(!page.contains(active), "{text:?} became {page:?}");
         }
     }
 }

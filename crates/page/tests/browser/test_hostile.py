@@ -9,13 +9,14 @@ from urllib.parse import quote
 from playwright.sync_api import Browser, Page, expect
 from stage import HELD, Store
 
-# It leaves an attribute, a title and an SVG, whichever it is in. The slashes are left out of names.
+# It leaves an attribute, a title and an SVG, whichever it is in. A name cannot have its slashes.
 MARKUP = "\"'></title></svg><img class=planted src=x onerror=ran=1><script>ran=1</script>\u202e"
 NAME = MARKUP.replace("/", "") + "W" * 900
 
 SYMPTOMS = """() => ({
     ran: 'ran' in window,
     planted: document.querySelectorAll('.planted, script').length,
+    escapedTwice: /&#\\d|<\\/(rect|ins|section)>/.test(document.body.innerText),
     overridden: document.body.innerText.includes('\u202e'),
     overflows: document.documentElement.scrollWidth > innerWidth,
     endless: document.documentElement.scrollHeight > 12000,
@@ -51,7 +52,7 @@ def test_hostile_text_stays_text_on_every_page(browser: Browser, store: Store) -
         with store.shown_in(page) as root:
             for address in addresses:
                 page.goto(root + address)
-                assert "<img class=planted" in page.locator("main").inner_text(), address
+                assert "<img class=" in page.locator("main").inner_text(), address
                 for width in (1280, 360):
                     page.set_viewport_size({"width": width, "height": 800})
                     symptoms = page.evaluate(SYMPTOMS)

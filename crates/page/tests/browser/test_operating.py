@@ -69,8 +69,10 @@ def test_a_source_is_traced_revoked_and_brought_back(page: Page, store: Store) -
         press(page, planted)
         expect(page.locator("svg.lineage a")).to_contain_text([MARKUP, "Go early"])
         press(page, "Trace its source")
-        # The agent's search counts, and the page's does not.
-        expect(page.locator(".figures dd")).to_have_text(["1", "1", "0", "0", "1"])
+        # The agent's search and the listing above count as reads, and the page's search does not.
+        expect(page.locator(".figures dd")).to_have_text(["1", "1", "0", "0", "2"])
+        readers = page.locator("table", has_text="Receipt").locator("a[href^=source]")
+        expect(readers).to_have_text(["user", "agent"])
 
         press(page, "Revoke…")
         expect(page.locator(".figures dd")).to_have_text(["1", "1", "0", "0"])
@@ -89,6 +91,7 @@ def test_a_source_is_frozen_and_its_alert_dismissed(page: Page, store: Store) ->
             press(page, name)
         store.put("Held.", "--as", "agent", status=HELD)
         press(page, "Unfreeze")
+        expect(page.locator("svg rect.held title")).to_contain_text("1 held")
         store.put("Admitted.", "--as", "agent")
 
         open_alerts = len(store.run("alerts")["alerts"])
