@@ -83,8 +83,12 @@ impl std::str::FromStr for Vector {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let numbers = text.trim().trim_start_matches('[').trim_end_matches(']').split(',');
-        let vector = numbers.map(|number| number.trim().parse()).collect::<Result<_, _>>();
-        vector.map(Self).map_err(|_| "expected numbers with commas between them, as in [0.1, -0.4]")
+        // JSON has no other numbers, and a request may travel as JSON.
+        let finite = |number: &str| number.trim().parse().ok().filter(|n: &f32| n.is_finite());
+        let vector = numbers.map(finite).collect::<Option<_>>();
+        vector
+            .map(Self)
+            .ok_or("expected finite numbers with commas between them, as in [0.1, -0.4]")
     }
 }
 

@@ -77,6 +77,7 @@ fn wrong_usage_exits_with_2_and_is_json_when_asked() {
         "import notes.csv",
         "search a --where year>",
         "put a --ttl soon",
+        "put a --vector nan,1",
         "update --key k",
     ] {
         assert!(sandbox.run(&format!("--json {line}")).exits(2).json()["error"].is_string());
