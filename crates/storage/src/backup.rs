@@ -172,3 +172,23 @@ fn copy_file(from: &Path, to: &Path) -> Result<()> {
     let mut target = fs::File::create_new(to).map_err(at(to))?;
     std::io::copy(&mut source, &mut target).and_then(|_| target.sync_all()).map_err(at(to))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Options;
+
+    #[test]
+    fn a_copy_removes_what_a_killed_one_left_but_not_one_under_way() {
+        let folder = tempfile::tempdir().unwrap();
+        let options = Options { create: true, ..Options::default() };
+        let storage = Storage::open(&folder.path().join("store"), &options).unwrap();
+        let copy_to = |name| storage.copy_to(&folder.path().join(name)).unwrap();
+        let (under_way, killed) = (copy_to("first"), copy_to("second"));
+        let abandoned = killed.folder.keep();
+        drop(killed._lock);
+
+        copy_to("third").publish().unwrap();
+        assert!(under_way.path().exists() && !abandoned.exists());
+    }
+}

@@ -15,13 +15,13 @@ use crate::{
     CheckCopy, Checkpoint, Error, Result,
     checked::Checked,
     directory::{self, DATABASE_FOLDER, DERIVED_FOLDER, MARKER_FILE},
-    error::from_rocksdb,
-    recovery,
+    error::{at, from_rocksdb},
+    record_types, recovery,
     seal::Seal,
 };
 
 const BLOCK_CACHE_BYTES: usize = 32 << 20;
-const WRITE_BUFFER_BYTES: usize = 32 << 20;
+pub(crate) const WRITE_BUFFER_BYTES: usize = 32 << 20;
 /// Bounds what an open after a crash has to read.
 const WRITE_AHEAD_LOG_BYTES: u64 = 128 << 20;
 
@@ -197,6 +197,7 @@ pub(crate) fn open_database(root: &Path, recovery: DBRecoveryMode) -> Result<DB>
     } else if !folder.join("CURRENT").exists() {
         return Err(Error::Damaged(format!("the database in {} is missing", folder.display())));
     }
+    record_types::replace_recyclable(&folder).map_err(at(&folder))?;
     let mut options = rocksdb::Options::default();
     options.create_if_missing(is_new);
     options.create_missing_column_families(is_new);

@@ -65,7 +65,7 @@ pub enum Error {
     Damaged(String),
     /// An earlier sync failed, so nothing more can be promised to be on disk.
     #[error(
-        "an earlier write could not be synced to disk; reads go on, and reopening the store allows writes again"
+        "an earlier write could not be synced, so the disk is full or failing; reads go on, and reopening the store allows writes again"
     )]
     SyncFailed,
     /// The file system refused.
@@ -84,6 +84,11 @@ pub enum Error {
 pub(crate) fn from_rocksdb(error: rocksdb::Error) -> Error {
     match error.kind() {
         rocksdb::ErrorKind::Corruption => Error::Damaged(error.into_string()),
+        // RocksDB has no code for this. It goes on by itself once a write buffer would fit.
+        _ if error.as_ref().contains("No space left") => Error::Database(format!(
+            "{error}. Free at least {} MiB, and try again in a few seconds",
+            crate::database::WRITE_BUFFER_BYTES >> 20
+        )),
         _ => Error::Database(error.into_string()),
     }
 }

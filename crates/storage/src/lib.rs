@@ -14,6 +14,7 @@ mod error;
 mod head;
 mod purge;
 mod receipts;
+mod record_types;
 mod recovery;
 mod seal;
 mod snapshot;
