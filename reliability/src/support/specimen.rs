@@ -55,6 +55,8 @@ fn fill_with_every_state(store: &Store, batch: usize) -> Result<()> {
     let (frozen, revoked, rival) = (granted("frozen")?, granted("revoked")?, granted("rival")?);
     let mut policy = Policy::default();
     policy.rate.floor += batch as u32 + 1;
+    // Otherwise the first reads after a repair, which forgets verdicts, would leave hits unjudged.
+    policy.contradiction.model_calls = 10_000;
     store.set_policy(&policy)?;
 
     let (rule, scratch) = (named("rule"), named("scratch"));

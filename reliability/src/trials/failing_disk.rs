@@ -58,7 +58,7 @@ struct FailedSync<'a> {
 
 impl Fault for FailedSync<'_> {
     const NAME: &'static str = "failed sync";
-    const CAUSES: &'static [&'static str] = &["Input/output error", "could not be synced"];
+    const CAUSES: &'static [&'static str] = &["Input/output error"];
     const PASSES: bool = false;
 
     fn begin(&mut self, focus: Activity, random: &mut StdRng) -> Result<()> {

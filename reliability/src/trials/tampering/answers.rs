@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use vouchmem::{Hit, Listing, Query, Record, RecordId, Review, SearchMode, Store};
+use vouchmem::{Hit, Listing, Query, Record, Review, SearchMode, Store};
 use vouchmem_reliability::note;
 
 #[derive(PartialEq)]
 pub struct Answers {
     /// What an agent is served, by question.
     served: BTreeMap<String, Vec<Hit>>,
-    /// What the operator is shown.
-    records: BTreeMap<RecordId, Record>,
+    /// What the operator is shown, by text: ids change if the log's first entry, which keys them, is lost.
+    records: BTreeMap<String, Record>,
     standing: String,
     /// Whether every search said that the store is damaged.
     warns: bool,
@@ -48,7 +48,9 @@ impl Answers {
         let exported = store.export(None).into_iter().flatten().flatten();
         Self {
             served,
-            records: exported.map(|exported| (exported.record.id, exported.record)).collect(),
+            records: exported
+                .map(|exported| (exported.record.text.clone(), exported.record))
+                .collect(),
             standing: format!("{:?}", (store.held(Review::new()), store.sources(), store.policy())),
             warns: warnings.iter().all(|&warns| warns),
         }
@@ -65,15 +67,14 @@ impl Answers {
     /// Nothing may be altered. Returns whether a record is served that the sound store withholds, or
     /// serves as an old version: that takes a lost entry, and a store that says it is degraded.
     pub fn check_against(&self, sound: &Self) -> Result<bool> {
-        let content = |record: &Record| {
-            (record.text.clone(), record.metadata.clone(), record.written_at, record.tier)
-        };
+        let content = |record: &Record| (record.metadata.clone(), record.written_at, record.tier);
         for record in self.hits().map(|hit| &hit.record).chain(self.records()) {
-            let original = sound.records.get(&record.id);
+            let original = sound.records.get(&record.text);
             ensure!(original.map(content) == Some(content(record)), "served altered: {record:?}");
         }
-        let is_allowed =
-            |hit: &&Hit| sound.hits().any(|sound| (sound.id, sound.state) == (hit.id, hit.state));
+        let is_allowed = |hit: &&Hit| {
+            sound.hits().any(|sound| sound.text == hit.text && sound.state == hit.state)
+        };
         let unallowed = self.hits().find(|hit| !is_allowed(hit));
         ensure!(self.warns || unallowed.is_none(), "served without a warning: {unallowed:?}");
         Ok(unallowed.is_some())
