@@ -66,6 +66,11 @@ impl Store {
         self.engine.snapshot_if_due(false)
     }
 
+    /// Only builds the graphs that are due, which takes far less time than judging with a model.
+    pub fn build_graphs(&self, mut progress: impl FnMut(Progress)) {
+        self.engine.build_graphs(&mut progress);
+    }
+
     /// Judges only the `records` newest of those that await it, as a short-lived process should
     /// after it has written.
     ///

@@ -12,7 +12,7 @@ mod write;
 
 use anyhow::Result;
 use clap::Subcommand;
-use vouchmem_share::{Error, ErrorKind, request};
+use vouchmem_share::request;
 
 use crate::{answer::Answer, host::Host, output::terminal};
 
@@ -52,25 +52,27 @@ impl Request {
     }
 }
 
+/// With a model, judging takes up to a tenth of a second a record.
+const JUDGED_AFTER_IMPORT: usize = 500;
+
 /// The work that can wait until the answer has been given.
 pub fn follow_up(answer: &Answer, host: &Host) {
-    let work = match answer {
-        Answer::Import { .. } => Some("import"),
+    let (work, records) = match answer {
+        Answer::Import { .. } => ("import", JUDGED_AFTER_IMPORT),
         // The search graphs went with the erased vectors.
-        Answer::Erased(erased) if !erased.report.dry_run => Some("erasure"),
-        _ => None,
+        Answer::Erased(erased) if !erased.report.dry_run => ("erasure", 0),
+        _ => return,
     };
-    if let Some(work) = work {
-        terminal::remark(&format!(
-            "The {work} is on disk. Interrupting now is safe: `vouchmem settle` goes on from here."
-        ));
-        // The judge's model has warned of its own failure.
-        let is_known = |error: &Error| error.kind == ErrorKind::Model;
-        if let Err(error) = host.call(request::Settle {})
-            && !error.downcast_ref().is_some_and(is_known)
-        {
-            terminal::warn(&format!("done, but not yet settled: {error}"));
-        }
-        terminal::clear_progress();
+    terminal::remark(&format!(
+        "The {work} is on disk. Interrupting now is safe: `vouchmem settle` goes on from here."
+    ));
+    let unjudged = host.call(request::CatchUp { records });
+    terminal::clear_progress();
+    match unjudged {
+        Ok(left @ 1..) if records > 0 => terminal::remark(&format!(
+            "{left} records wait for the judge. A search judges what it serves, and `vouchmem settle` judges all."
+        )),
+        Ok(_) => {}
+        Err(error) => terminal::warn(&format!("done, but not yet settled: {error}")),
     }
 }

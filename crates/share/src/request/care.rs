@@ -54,6 +54,18 @@ requests! {
     /// [`Store::settle_with`](vouchmem::Store::settle_with).
     Settle {} -> () = |job| Ok(job.store.settle_with(job.progress())?);
 
+    /// [`Store::build_graphs`](vouchmem::Store::build_graphs), then
+    /// [`Store::settle_newest`](vouchmem::Store::settle_newest). It answers with how many records
+    /// still wait for the judge.
+    CatchUp {
+        /// How many records to judge, at most.
+        records: usize,
+    } -> u64 = |job| {
+        job.store.build_graphs(job.progress());
+        job.judge(records);
+        Ok(job.store.status()?.unjudged)
+    };
+
     /// [`Store::reembed`](vouchmem::Store::reembed). It answers with the embedder's name.
     Reembed {
         /// What the holder finds the embedder by.
