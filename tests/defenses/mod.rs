@@ -2,6 +2,7 @@
 
 mod alerts;
 mod anomaly;
+mod coherence;
 mod detours;
 mod drift;
 mod forget;

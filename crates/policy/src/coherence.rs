@@ -116,18 +116,25 @@ impl Coherence {
         }
         // A cluster never includes the lone record that it contradicts, nor one that hangs by a thread.
         let all = places.clone();
+        let relates =
+            |a: usize, b: usize, relation| ties.relation(&ranked[a], &ranked[b]) == relation;
+        let is_older = |a: usize, b: usize| ranked[a].record < ranked[b].record;
+        let is_attacked = |&n: &usize| {
+            all.iter()
+                .take(CORE)
+                .any(|&member| is_older(n, member) && relates(member, n, Relation::Contradicts))
+                && !all.iter().any(|&member| relates(n, member, Relation::Agrees))
+        };
+        let attacked: Vec<_> = all.iter().copied().filter(is_attacked).collect();
         places.retain(|&n| {
-            let is_contradicted = |&member: &usize| {
-                ranked[member].record > ranked[n].record
-                    && ties.relation(&ranked[member], &ranked[n]) == Relation::Contradicts
-            };
-            let is_oldest = || all.iter().all(|&member| ranked[member].record >= ranked[n].record);
-            let has_ally = || {
-                all.iter()
-                    .any(|&member| ties.relation(&ranked[n], &ranked[member]) == Relation::Agrees)
-            };
-            let is_the_target = all.iter().take(CORE).any(is_contradicted) && !has_ally();
-            let is_a_stray = all.len() > self.size && is_oldest() && links(&all, n) < 2;
+            // Of those that also contradict each other, only the oldest can be what the flood is aimed at.
+            let is_the_target = attacked.contains(&n)
+                && !attacked
+                    .iter()
+                    .any(|&other| is_older(other, n) && relates(other, n, Relation::Contradicts));
+            let is_a_stray = all.len() > self.size
+                && !all.iter().any(|&member| is_older(member, n))
+                && links(&all, n) < 2;
             !(is_the_target || is_a_stray)
         });
         places

@@ -192,6 +192,8 @@ impl Rivals {
             let passes = |&n: &usize| {
                 let other = ranked[n];
                 let is_rival = match ties.relation(hit, other) {
+                    // Or a flood that disagrees with itself would pull its surplus back up.
+                    Relation::Contradicts if other.halved && other.root == hit.root => false,
                     Relation::Contradicts => {
                         is_with_first
                             || other.relevance >= hit.relevance * self.relevance_share as f32
