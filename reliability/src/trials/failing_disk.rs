@@ -196,7 +196,7 @@ fn play<F: Fault>(
 
     fault.end()?;
     // RocksDB looks for free space every five seconds, which is too long to wait in every round.
-    let (start, waits) = (Instant::now(), F::PASSES && round.number % 7 == 0);
+    let (start, waits) = (Instant::now(), F::PASSES && round.number.is_multiple_of(7));
     let mut probed = probe(&store);
     while waits && probed.is_err() && start.elapsed() < PATIENCE {
         thread::sleep(Duration::from_millis(200));
