@@ -18,7 +18,7 @@ use crate::{
 };
 
 const ERASABLE: [Family; 2] = [Family::Contents, Family::Vectors];
-/// RocksDB removes a file once the last reader of it has finished.
+/// How long the last reader of an old file may take to finish.
 const PATIENCE: Duration = Duration::from_secs(20);
 const MOST_COMPACTIONS: u32 = 3;
 const POLL: Duration = Duration::from_millis(5);
@@ -37,6 +37,7 @@ impl Storage {
         let tables = written_files(&folder, "sst")?;
         self.rewrite(&folder, &tables)?;
         await_removal(|| {
+            self.remove_obsolete_files()?;
             let others = self.live_tables(&folder, false)?;
             Ok(tables.iter().find(|table| !others.contains(*table) && table.exists()).cloned())
         })?;
@@ -62,6 +63,13 @@ impl Storage {
                 Some(_) => {}
             }
         }
+    }
+
+    /// A table that a reader held as its compaction ended would stay until the next flush. Enabling
+    /// deletions is the only call that makes RocksDB look for such files at once.
+    fn remove_obsolete_files(&self) -> Result<()> {
+        self.database.disable_file_deletions().map_err(from_rocksdb)?;
+        self.database.enable_file_deletions().map_err(from_rocksdb)
     }
 
     /// The tables in use, of the families that hold something erasable or of the others.
