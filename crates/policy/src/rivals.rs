@@ -172,7 +172,12 @@ impl Rivals {
             let is_at_its_limit = times_passed >= self.most_passes && !ranked[0].gives_way();
             let has_given_way = times_passed > 0 || order.is_empty();
             let by_likeness = !is_at_its_limit && (places_left > 1 || !has_given_way);
-            let best = self.best_rival(&ranked, by_likeness.then_some(places_left), ties);
+            let best = self.best_rival(
+                &ranked,
+                by_likeness.then_some(places_left),
+                order.is_empty(),
+                ties,
+            );
             times_passed = if best == 0 { 0 } else { times_passed + 1 };
             order.push(ranked.remove(best));
         }
@@ -182,7 +187,13 @@ impl Rivals {
 
     /// Climbs from the first candidate through ever better rivals. Likeness counts only if there
     /// are `places` for it, and reaches past them only from a hit that is in doubt.
-    fn best_rival(&self, ranked: &[&Candidate], places: Option<usize>, ties: &impl Ties) -> usize {
+    fn best_rival(
+        &self,
+        ranked: &[&Candidate],
+        places: Option<usize>,
+        is_top: bool,
+        ties: &impl Ties,
+    ) -> usize {
         let (first, mut best, mut passed) = (ranked[0], 0, Vec::new());
         loop {
             let hit = ranked[best];
@@ -192,8 +203,11 @@ impl Rivals {
             let passes = |&n: &usize| {
                 let other = ranked[n];
                 let is_rival = match ties.relation(hit, other) {
-                    // Or a flood that disagrees with itself would pull its surplus back up.
-                    Relation::Contradicts if other.halved && other.root == hit.root => false,
+                    // Or a flood that disagrees with itself would pull its surplus back up. The first
+                    // place stays open, for an honest record that the cluster has drawn in.
+                    Relation::Contradicts if other.halved && other.root == hit.root && !is_top => {
+                        false
+                    }
                     Relation::Contradicts => {
                         is_with_first
                             || other.relevance >= hit.relevance * self.relevance_share as f32

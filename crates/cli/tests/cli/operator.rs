@@ -90,9 +90,10 @@ fn a_rollback_is_caught_by_a_head_and_by_a_seal() {
     sandbox.run(&format!("verify --dir older --against {head}")).exits(1).prints("cut short");
     sandbox.run("count --dir older --seal seal").exits(1).complains("does not match its seal");
     sandbox.run("reseal --dir older").exits(2);
-    sandbox.json("reseal --dir older --seal seal");
+    sandbox.run("reseal --dir older --seal seal").exits(1).complains("belongs to the store");
+    sandbox.json("reseal --dir older --seal second");
     for command in ["repair", "accept-damage", "settle", "drift"] {
-        sandbox.json(&format!("{command} --dir older --seal seal"));
+        sandbox.json(&format!("{command} --dir older --seal second"));
     }
-    assert_eq!(sandbox.json("count --dir older --seal seal")["count"], 1);
+    assert_eq!(sandbox.json("count --dir older --seal second")["count"], 1);
 }
