@@ -80,7 +80,15 @@ impl Run {
             }
             _ => {
                 (content.text, tier) = (self.text(), self.pick(&TIERS));
-                Update::new().text(&content.text)
+                let update = Update::new().text(&content.text);
+                if tier == old.tier {
+                    update
+                } else {
+                    // A field that was carried over would keep its author's tier.
+                    (content.year, content.city) = (None, None);
+                    content.tags = if content.tags.is_empty() { TAGS.into() } else { Vec::new() };
+                    update.remove_meta("year").remove_meta("place").meta("tags", &content.tags)
+                }
             }
         };
         let tenant = old.namespace.split('/').next().unwrap();

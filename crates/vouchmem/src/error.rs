@@ -8,7 +8,7 @@ use crate::{StorageError, Target};
 /// The result of a call on a store.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A call failed and, but for an unfinished erasure, changed nothing.
+/// A call failed. It changed nothing, unless the disk failed: then it may have taken effect, whole.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

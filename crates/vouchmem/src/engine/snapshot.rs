@@ -38,6 +38,8 @@ impl Engine {
         // The older snapshot goes only once the entry for this one is on disk.
         self.storage.mark()?;
         self.storage.prune_derived(digest, files)?;
-        Ok(self.storage.flush()?)
+        self.storage.flush()?;
+        vouchmem_storage::release_freed_memory();
+        Ok(())
     }
 }

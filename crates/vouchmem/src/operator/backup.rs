@@ -31,6 +31,7 @@ impl Store {
             self.engine.storage.copy_to(destination.as_ref())?
         };
         let verification = verify_copy(&open_copy(&copy)?, progress)?;
+        vouchmem_storage::release_freed_memory();
         copy.publish()?;
         Ok(verification)
     }
