@@ -318,3 +318,14 @@ fn the_log_holds_none_of_a_users_words() {
         assert!(mentions("contents") && !mentions("provenance"));
     });
 }
+
+#[test]
+fn a_manifest_whose_name_was_lost_gives_way_to_the_one_before() {
+    let mut store = Fixture::new();
+    let record = store.user().admit("The ferry leaves at seven.");
+    store.close();
+    fs::write(store.path().join("db/CURRENT"), "MANIFEST-000999\n").unwrap();
+    store.reopen();
+    assert_eq!(store.user().hit(record).id, record);
+    store.assert_verifies();
+}
